@@ -8,6 +8,11 @@ require (
 )
 
 require (
+	github.com/google/go-dap v0.12.0
+	golang.org/x/term v0.41.0
+)
+
+require (
 	github.com/anishathalye/porcupine v1.3.1
 	github.com/cockroachdb/datadriven v1.0.2 // indirect
 	github.com/pmezard/go-difflib v1.0.0

@@ -2,10 +2,10 @@
 //
 //   local sf = import 'seedfall.libsonnet';
 //   local names = sf.names('kv', 3);
-//   {
+//   sf.recommended + {
 //     nodes: sf.cluster(names, function(name) { binary: 'server', args: ['-id=' + name, '-peers=' + sf.peers(names, 7000)] }),
 //     workload: { binary: 'client', args: [sf.peers(names, 8080, scheme='http')] },
-//     faults: sf.faults.standard + { max_down: sf.minority(names) },
+//     faults+: { max_down: sf.minority(names) },
 //   }
 {
   local sf = self,
@@ -33,7 +33,36 @@
     clocks: { clock_skew: '500ms', clock_drift: 0.0005, clock_jump_per_sec: 0.02 },
     disk_errors: { fsync_eio: 0.002, write_eio: 0.001, read_eio: 0.001, short_write: 0.005, disk_full_per_sec: 0.01 },
     corruption: { bit_rot_per_sec: 0.02, lost_write: 0.0005, misdirected_write: 0.0005 },
+    dns: { dns_slow_per_sec: 0.03, dns_fail_per_sec: 0.03 },
+    addresses: { new_address_per_sec: 0.02, reused_address_per_sec: 0.02, dns_stale_per_sec: 0.05 },
+    descriptors: { fd_exhaustion_per_sec: 0.02 },
     strict_disk: { fs_model: 'page_independent', strict_dirs: true, torn_writes: true },
+  },
+
+  // The best start for a config, with all that a correct service survives: add nodes and a workload. See docs/faults.md.
+  recommended: {
+    assert std.isObject(self.faults) && 'aim' in self.faults : "`faults:` has replaced all the faults of sf.recommended; to add to them, write `faults+:`",
+    faults: sf.faults.standard + {
+      crash_per_sec: 0.1,
+      kill_per_sec: 0.03,
+      partition_per_sec: 0.3,
+      one_way_cut_per_sec: 0.05,
+      pause_per_sec: 0.05,
+      goroutine_pause_per_sec: 0.5,
+      oom_per_sec: 0.02,
+      blackhole_per_sec: 0.03,
+      link_throttle_per_sec: 0.02,
+      disk_throttle_per_sec: 0.01,
+      disk_hang_per_sec: 0.02,
+      during_boot: true,
+      aim: 0.6,
+      burst: 0.3,
+      flap: 0.15,
+      long_tail: 0.05,
+      calm: 0.3,
+    },
+    swarm: true,
+    preempt: { strategy: 'random' },
   },
 
   // Latencies, for `faults.latency` or a link.
@@ -44,9 +73,20 @@
     world: ['80ms', '150ms'],
   },
 
+  // Generated from the table of faults in package plan.
   local chances = [
-    'crash_on_io', 'fsync_eio', 'read_eio', 'write_eio', 'short_write', 'lost_write', 'misdirected_write',
-    'short_read', 'udp_loss', 'udp_duplicate', 'udp_reorder', 'buggify',
+    'crash_on_io',
+    'fsync_eio',
+    'read_eio',
+    'write_eio',
+    'short_write',
+    'lost_write',
+    'misdirected_write',
+    'short_read',
+    'udp_loss',
+    'udp_duplicate',
+    'udp_reorder',
+    'buggify',
   ],
 
   // The same faults, `factor` times as often.

@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"github.com/seedfall/seedfall/engine/internal/kernel"
 	"github.com/seedfall/seedfall/engine/internal/queue"
 	"github.com/seedfall/seedfall/engine/plan"
 )
 
-// agenda is what the World has decided to do later.
+// agenda is what the World has decided to do later. Tasks that are due at one instant keep the order they were planned in.
 type agenda struct {
+	env    *kernel.Env
 	tasks  queue.Queue[task]
 	serial uint64
 }
@@ -14,23 +16,24 @@ type agenda struct {
 // task is a value and not a closure, so that it can be copied into another World.
 type task struct {
 	kind taskKind
-	// node, if the task is about one, is its index. The task lapses if the node's epoch has moved on.
+	// node, if the task is about one, is its index, and epoch is the node's when the task was planned.
 	node  int
 	epoch uint32
 	// phase is the one that a taskAdvance or a taskDeadline belongs to.
 	phase phase
-	fault uint64 // the id of a lastingFault
+	fault int64 // the id of an activeFault
 	admin adminStep
-	// request is what a taskOrder or a taskLiveness is about.
+	// request is what a taskRequest or a taskLiveness is about.
 	request *request
 }
 
+// taskKind says what World.do does.
 type taskKind uint8
 
 const (
 	taskBoot taskKind = iota
-	taskSettle
-	taskOrder
+	taskReady
+	taskRequest
 	taskKill
 	taskAdvance
 	taskDeadline
@@ -38,55 +41,34 @@ const (
 	taskStopFaults
 	taskEndFault
 	taskAdmin
-	taskCalm
-	taskTakeUpSeed
+	taskStopPreempting
+	taskEndSharedStart
 	taskLiveness
 	taskSetupDeadline
 	taskNothing
 )
 
-func (w *World) after(d plan.Duration, t task) {
-	w.serial++
-	w.tasks.Push(w.env.Now+d, w.serial, t)
+// lapses reports whether such a task is dropped once its node's epoch has moved on.
+func (k taskKind) lapses() bool {
+	return k == taskBoot || k == taskReady || k == taskRequest || k == taskKill
 }
 
-// remind plans a task for a node, unless its process starts or ends first.
-func (w *World) remind(d plan.Duration, kind taskKind, n *node) {
-	w.after(d, task{kind: kind, node: n.Index, epoch: n.epoch})
+func (a *agenda) after(d plan.Duration, t task) {
+	a.serial++
+	a.tasks.Push(a.env.Now+d, a.serial, t)
 }
 
-func (w *World) do(t task) {
-	n := w.nodes[t.node]
-	switch {
-	case t.kind <= taskKill && t.epoch != n.epoch:
-	case t.kind == taskBoot:
-		w.boot(n)
-	case t.kind == taskSettle:
-		w.settle(n, w.env.Now)
-	case t.kind == taskOrder:
-		w.obey(n, t.request)
-	case t.kind == taskLiveness:
-		w.checkLiveness(n, t)
-	case t.kind == taskSetupDeadline:
-		w.setupOverdue()
-	case t.kind == taskKill:
-		w.killAfterGrace(n)
-	case t.kind == taskTakeUpSeed:
-		w.takeUpSeed()
-	case t.kind == taskCalm:
-		n.calm()
-	case t.kind == taskEndFault:
-		w.endFaults(func(f *lastingFault) bool { return f.id == t.fault })
-	case t.kind == taskAdvance && t.phase == w.phase:
-		w.advance()
-	case t.kind == taskDeadline && (t.phase == working) == (w.phase == working):
-		w.overrun()
-	case w.phase > working:
-	case t.kind == taskStartFaults && !w.checks.calm:
-		w.env.Faults.Start(w.env.Now)
-	case t.kind == taskStopFaults:
-		w.env.Faults.Close()
-	case t.kind == taskAdmin:
-		w.administer(t.admin)
-	}
+// forNode plans a task for a node in its present epoch.
+func (a *agenda) forNode(d plan.Duration, kind taskKind, n *node) {
+	a.after(d, task{kind: kind, node: n.Index, epoch: n.epoch})
+}
+
+// interrupt suspends the running process at its next system call.
+func (a *agenda) interrupt() { a.after(0, task{kind: taskNothing}) }
+
+func (a *agenda) next() plan.Duration { return a.tasks.Next() }
+
+func (a *agenda) pop() task {
+	_, t := a.tasks.Pop()
+	return t
 }

@@ -4,23 +4,26 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+
+	"github.com/seedfall/seedfall/engine/trace"
 )
 
 // antithesisOutput is the variable that tells the Antithesis SDK where to write its JSON lines.
 const antithesisOutput = "ANTITHESIS_SDK_LOCAL_OUTPUT"
 
 // hearAntithesis takes in one key of a line from the Antithesis SDK. Any that it does not reserve is an event.
-func (w *World) hearAntithesis(n *node, key string, body json.RawMessage) error {
+func (in *inbox) hearAntithesis(n *node, key string, body json.RawMessage) error {
+	put(&in.world.properties.sdkHeard, n.main().binary, true)
 	switch key {
 	case "antithesis_sdk":
 	case "antithesis_setup":
-		w.completeSetup(n)
+		in.completeSetup(n)
 	case "antithesis_assert":
-		return w.hearAssertion(n, body)
+		return in.hearAssertion(n, body)
 	case "antithesis_guidance":
-		return w.hearGuidance(body)
+		return in.hearGuidance(body)
 	default:
-		note(n, clip(key, longestName), antithesisDetails(body))
+		n.Record(trace.Fields{Type: trace.TypeEvent, Name: clip(key, longestName), Details: antithesisDetails(body)})
 	}
 	return nil
 }
@@ -32,7 +35,7 @@ func antithesisDetails(raw json.RawMessage) string {
 	return ""
 }
 
-func (w *World) hearAssertion(n *node, body []byte) error {
+func (in *inbox) hearAssertion(n *node, body []byte) error {
 	var a struct {
 		Message        string
 		Hit, Condition bool
@@ -64,13 +67,13 @@ func (w *World) hearAssertion(n *node, body []byte) error {
 		r.Kind, r.Holds = Unreachable, false
 	}
 	if !a.Hit {
-		_, err := w.declare(r)
+		_, err := in.world.properties.declare(r)
 		return err
 	}
-	return w.observe(n, r)
+	return in.observe(n, r)
 }
 
-func (w *World) hearGuidance(body []byte) error {
+func (in *inbox) hearGuidance(body []byte) error {
 	var g struct {
 		Message       string
 		Hit, Maximize bool
@@ -103,5 +106,6 @@ func (w *World) hearGuidance(body []byte) error {
 	default:
 		return nil
 	}
-	return w.guide(clip(g.Message, longestName), max(-math.MaxFloat64, min(score, math.MaxFloat64)))
+	score = max(-math.MaxFloat64, min(score, math.MaxFloat64))
+	return in.world.properties.guide(clip(g.Message, longestName), Guidance{score, in.world.Now()})
 }

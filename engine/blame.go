@@ -23,26 +23,26 @@ const (
 )
 
 // blame puts a failure down to a Go test, if one failed, or to the simulator, if that lacks what the program needed.
-func (w *World) blame(r Result) Result {
-	n, tester := w.named(r.Node), w.workload()
-	if w.isClient(n) {
+func (j *judge) blame(r Result) Result {
+	n, tester := j.named(r.Node), j.workload()
+	if j.isClient(n) {
 		tester = n
 	}
-	r.Tests, r.TestFilter = slices.Clone(tester.Tests.Tests()), w.setup.TestFilter
+	r.Tests, r.TestFilter = slices.Clone(tester.Tests.Tests()), j.setup.TestFilter
 	if r.Verdict != Fail {
 		return r
 	}
 
-	lack := w.env.Lack(r.Message)
+	missing := j.env.MissingFeature(r.Message)
 	switch culprit := tester.Tests.Culprit(); {
 	case culprit != nil && n == tester && r.Class == Exit:
 		r.Class, r.Message, r.Where = Assertion, culprit.Name+": "+cmp.Or(culprit.Message, "failed"), culprit.Where
-		r.Explanation, lack = culprit.Output, culprit.Lack
+		r.Explanation, missing = culprit.Output, culprit.MissingFeature
 	case n != nil && (r.Class == Exit || r.Class == Panic):
-		lack = cmp.Or(n.JustRefused(), lack)
+		missing = cmp.Or(n.RecentUnsupported(), missing)
 	}
-	if lack != "" {
-		r.Verdict, r.Class, r.Message = Unsupported, "", r.Message+" (the simulator lacks "+lack+")"
+	if missing != "" {
+		r.Verdict, r.Class, r.Message = Unsupported, "", r.Message+" (the simulator lacks "+missing+")"
 	}
 	return r
 }

@@ -14,7 +14,9 @@ func TestOnlyWhatFollowsFromALimitIsUnsupported(t *testing.T) {
 		verdict engine.Verdict
 		message string
 	}{
-		{"give-up", false, engine.Unsupported, "cannot start (the simulator lacks inotify_init1)"},
+		{"give-up", false, engine.Unsupported, "cannot start (the simulator lacks epoll_create1)"},
+		{"set-options", false, engine.Unsupported, "cannot set up (the simulator lacks socket option 99 at level 0)"},
+		{"set-options and-bind", false, engine.Fail, "cannot set up"},
 		{"move-on", false, engine.Fail, "a bug"},
 		{"wait", false, engine.Fail, "a bug"},
 		{"grumble", false, engine.Pass, ""},

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/seedfall/seedfall/engine/internal/wasm"
+	"github.com/seedfall/seedfall/internal/image"
 )
 
 // Block is where a basic block is in the source.
@@ -15,6 +16,9 @@ type Block = wasm.Block
 
 // Blocks lists the basic blocks outside the standard library of what Prepare returned, as a BlockSet numbers them.
 func Blocks(prepared []byte) ([]Block, error) {
+	if image.Is(prepared) {
+		return nil, nil
+	}
 	guest, err := wasm.Decode(prepared)
 	if err != nil {
 		return nil, err
@@ -80,47 +84,64 @@ func (c Coverage) Merge(other Coverage) (added int) {
 }
 
 // Coverage returns the blocks entered so far. It is nil unless Setup.Coverage is set.
-func (w *World) Coverage() Coverage {
-	if !w.setup.Coverage {
+func (w *World) Coverage() Coverage { return w.coverage.all() }
+
+// Entered reports whether Coverage would have a block. It is quick enough to ask at every step.
+func (w *World) Entered(binary string, block int) bool { return w.coverage.has(binary, block) }
+
+// coverageLog knows the blocks that a run has entered. A live process has its own in its memory.
+type coverageLog struct {
+	*cluster
+	// ended has the blocks of the processes that are over. Clones share it, so it is replaced and never changed.
+	ended Coverage
+}
+
+func (l *coverageLog) all() Coverage {
+	if !l.setup.Coverage {
 		return nil
 	}
 	c := Coverage{}
-	for binary, set := range w.covered {
+	for binary, set := range l.ended {
 		c[binary] = slices.Clone(set)
 	}
-	for _, n := range w.nodes {
-		if n.cpu != nil {
-			c[n.binary] = addMarks(c[n.binary], w.marks(n))
+	for _, n := range l.nodes {
+		for _, p := range n.processes {
+			if p.isGo() {
+				c[p.binary] = addMarks(c[p.binary], l.marks(p))
+			}
 		}
 	}
 	return c
 }
 
-// Entered reports whether Coverage would have a block. It is quick enough to ask at every step.
-func (w *World) Entered(binary string, block int) bool {
-	return w.covered[binary].Has(block) || slices.ContainsFunc(w.nodes, func(n *node) bool {
-		if n.cpu == nil || n.binary != binary {
-			return false
+func (l *coverageLog) has(binary string, block int) bool {
+	for _, n := range l.nodes {
+		for _, p := range n.processes {
+			if p.binary != binary || !p.isGo() {
+				continue
+			}
+			if marks := l.marks(p); block < len(marks) && marks[block] != 0 {
+				return true
+			}
 		}
-		marks := w.marks(n)
-		return block < len(marks) && marks[block] != 0
-	})
+	}
+	return l.ended[binary].Has(block)
 }
 
-// keepCoverage saves the marks of a process that is about to go. Clones share w.covered, so it is replaced.
-func (w *World) keepCoverage(n *node) {
-	if w.setup.Coverage {
-		covered := Coverage{}
-		maps.Copy(covered, w.covered)
-		covered[n.binary] = addMarks(slices.Clone(covered[n.binary]), w.marks(n))
-		w.covered = covered
+// keep saves the marks of a process that is about to go.
+func (l *coverageLog) keep(p *process) {
+	if l.setup.Coverage && p.isGo() {
+		ended := Coverage{}
+		maps.Copy(ended, l.ended)
+		ended[p.binary] = addMarks(slices.Clone(ended[p.binary]), l.marks(p))
+		l.ended = ended
 	}
 }
 
-// marks returns a byte for each block of a node's process, which is 1 if the process has entered it.
-func (w *World) marks(n *node) []byte {
-	place := w.setup.Guests[n.binary].marks
-	marks, _ := n.cpu.Process.Memory.Bytes(uint64(place.Address), uint64(place.Count))
+// marks returns a byte for each block of a process, which is 1 if the process has entered it.
+func (l *coverageLog) marks(p *process) []byte {
+	place := l.setup.Guests[p.binary].marks
+	marks, _ := p.Memory.Space.Bytes(uint64(place.Address), uint64(place.Count))
 	return marks
 }
 

@@ -23,6 +23,9 @@ func stormy(t testing.TB, strategy plan.Strategy) *scene {
 	f.ClusterCrashPerSec, f.PartitionPerSec, f.ResetPerSec, f.CrashOnIO, f.ShortRead = 0.1, 0.2, 0.3, 0.01, 0.1
 	f.ClockSkew, f.ClockDrift, f.MaxDown, f.TornWrites = plan.Second, 0.001, 1, true
 	f.PauseDuration.Max, f.PartitionDuration.Max = 400*plan.Millisecond, 400*plan.Millisecond
+	if strategy == plan.PreemptRandom || strategy == plan.PreemptNone {
+		restless(s)
+	}
 	s.Finally = s.program("probe choices")
 	s.Admin = []plan.Action{{At: plan.Second, Do: plan.DoRestart, Nodes: []string{"a", "b"}}}
 	return s.node("a", "probe churn fsync").node("b", "probe churn fsync", func(n *plan.Node) { n.Checker = s.program("probe fsck") })

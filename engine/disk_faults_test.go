@@ -10,14 +10,14 @@ import (
 	"github.com/seedfall/seedfall/engine/plan"
 )
 
-// diskBug is a flaw of a store in testdata/diskbugs, and the one fault that it needs.
+// diskBug is a bug of a store in testdata/diskbugs, and the one fault that it needs.
 type diskBug struct {
 	name        string
 	store, flaw string
 	valueSize   int
-	// background is what the flawed store survives, and fault what it then does not.
+	// background is what the buggy store survives, and fault what it then does not.
 	background, fault func(*scene)
-	// struck is a kind of fault that the mended twin must have met.
+	// struck is a kind of fault that the fixed version must have met.
 	struck  plan.Kind
 	failure string
 }
@@ -91,11 +91,11 @@ func TestDiskFaultsCatchBugs(t *testing.T) {
 				t.Errorf("its schedule does not repeat %s", describe(failure))
 			}
 			if bug.struck == "" {
-				return // Another case has the same twin.
+				return // Another case has the same fixed version.
 			}
 			const seeds = 300
 			if struck := bug.scene(t, "", bug.background, bug.fault).passes(seeds); struck[bug.struck] < seeds/2 {
-				t.Errorf("the mended twin met only %v", struck)
+				t.Errorf("the fixed version met only %v", struck)
 			}
 		})
 	}

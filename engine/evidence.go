@@ -10,9 +10,9 @@ import (
 
 // Bounds on Evidence, which every failing seed stores.
 const (
-	mostSteps        = 12
-	mostTransactions = 64
-	longestStep      = 240
+	maxSteps        = 12
+	maxTransactions = 64
+	longestStep     = 240
 )
 
 // Evidence is the few operations that show a history to be wrong.
@@ -57,18 +57,18 @@ type Edge struct {
 // evidenceOf returns nil for a cycle that is too long to draw.
 func evidenceOf(r *check.Result) *Evidence {
 	if v := r.Violation; v != nil {
-		skipped := max(0, len(v.Longest)-mostSteps)
+		skipped := max(0, len(v.Longest)-maxSteps)
 		e := &Evidence{
 			Key: clip(string(v.Key), longestStep), Omitted: v.Omitted + skipped, Initial: clip(v.Initial, longestStep),
 			Ordered: operationsOf(v.Longest[skipped:]), Stuck: &operationsOf([]linear.Step{v.Stuck})[0],
-			Concurrent: operationsOf(v.Concurrent[:min(len(v.Concurrent), mostSteps)]),
+			Concurrent: operationsOf(v.Concurrent[:min(len(v.Concurrent), maxSteps)]),
 		}
 		if skipped > 0 {
 			e.Initial = clip(v.Longest[skipped-1].State, longestStep)
 		}
 		return e
 	}
-	if len(r.Anomalies) == 0 || len(r.Anomalies[0].Txns) > mostTransactions {
+	if len(r.Anomalies) == 0 || len(r.Anomalies[0].Txns) > maxTransactions {
 		return nil
 	}
 	return anomalyEvidence(&r.Anomalies[0])

@@ -15,33 +15,27 @@ import (
 // This file has the faults that strike a disk at a time of their own. Package kernel has those that strike a call.
 
 func init() {
-	always := func(*World, *node, *plan.Fault) bool { return true }
-	timedFaults[plan.BitRot] = timedFault{draw: always, strike: strikeBitRot}
-	timedFaults[plan.DiskFull] = timedFault{draw: drawDiskFull, strike: strikeDiskFull, end: endDiskFull}
-	timedFaults[plan.Scribble] = timedFault{draw: always, strike: strikeScribble}
+	handlers[plan.BitRot] = handler{apply: applyBitRot}
+	handlers[plan.DiskFull] = handler{apply: applyDiskFull, undo: undoDiskFull}
+	handlers[plan.Scribble] = handler{apply: applyScribble}
+	handlers[plan.DiskThrottle] = handler{draw: drawDiskThrottle, apply: applyDiskThrottle, undo: undoDiskThrottle}
+	handlers[plan.DiskHang] = handler{draw: drawDiskHang, apply: applyDiskHang, undo: undoDiskHang}
 }
 
 // exposed reports whether faults may strike a node's disk, which needs no power for it. They leave a checker alone.
-func (n *node) exposed() bool { return n.wanted && (n.cpu == nil || n.serving()) }
+func (n *node) exposed() bool { return n.wanted() && (!n.running() || n.serving()) }
 
-func strikeBitRot(_ *World, n *node, f *plan.Fault) string {
+func applyBitRot(_ *supervisor, n *node, f *plan.Fault) string {
 	if !n.exposed() {
 		return ""
 	}
 	stream := faults.Details(f, "bit")
 	note := n.Disk.Rot(&stream)
-	if n.cpu != nil {
-		n.Process.FollowDisk()
-	}
+	n.showEvictions()
 	return note
 }
 
-func drawDiskFull(_ *World, n *node, f *plan.Fault) bool {
-	f.For = lasts(f, n.Config.DiskFullDuration)
-	return true
-}
-
-func strikeDiskFull(_ *World, n *node, f *plan.Fault) string {
+func applyDiskFull(_ *supervisor, n *node, f *plan.Fault) string {
 	if !n.exposed() || n.Disk.Filled() {
 		return ""
 	}
@@ -49,13 +43,58 @@ func strikeDiskFull(_ *World, n *node, f *plan.Fault) string {
 	return "disk full for " + rounded(f.For)
 }
 
-func endDiskFull(_ *World, n *node, _ *plan.Fault) string {
+func undoDiskFull(_ *cluster, n *node, _ *plan.Fault) string {
 	n.Disk.Unfill()
 	return "disk has room again"
 }
 
-// mostScribbled is how many blocks long one checkerboard is.
-const mostScribbled = 16
+func drawDiskThrottle(_ *cluster, n *node, f *plan.Fault) bool {
+	drawBandwidth(f, n.Config.DiskThrottleBandwidth)
+	return true
+}
+
+func applyDiskThrottle(_ *supervisor, n *node, f *plan.Fault) string {
+	if !n.exposed() || f.Bandwidth <= 0 {
+		return ""
+	}
+	n.ThrottleDisk(f.Bandwidth)
+	return fmt.Sprintf("disk throttled to %s for %s", perSecond(f.Bandwidth), rounded(f.For))
+}
+
+func undoDiskThrottle(c *cluster, n *node, f *plan.Fault) string {
+	n.UnthrottleDisk(f.Bandwidth)
+	c.reschedule(n)
+	return "disk no longer throttled to " + perSecond(f.Bandwidth)
+}
+
+func drawDiskHang(c *cluster, n *node, f *plan.Fault) bool {
+	return withinMaxDown(c, n, f) && drawMode(c, n, f)
+}
+
+func applyDiskHang(s *supervisor, n *node, f *plan.Fault) string {
+	if !n.exposed() {
+		return ""
+	}
+	n.HangDisk(f.Mode == plan.ModeJournal)
+	s.countDown()
+	if f.Mode == plan.ModeJournal {
+		return fmt.Sprintf("disk hangs for %s: syncs and all changes block", rounded(f.For))
+	}
+	return fmt.Sprintf("disk hangs for %s: syncs block", rounded(f.For))
+}
+
+func undoDiskHang(c *cluster, n *node, f *plan.Fault) string {
+	n.ResumeDisk(f.Mode == plan.ModeJournal)
+	c.reschedule(n)
+	c.countDown()
+	if n.DiskHangs() {
+		return ""
+	}
+	return "disk responds again"
+}
+
+// maxScribbled is how many blocks long one checkerboard is.
+const maxScribbled = 16
 
 // replica is one copy of a redundant file.
 type replica struct {
@@ -65,16 +104,16 @@ type replica struct {
 	damaged int
 }
 
-// strikeScribble damages a run of blocks of one redundant file. Each block is spared in one copy, a different one
+// applyScribble damages a run of blocks of one redundant file. Each block is spared in one copy, a different one
 // from block to block, and is damaged only in copies that durably hold the very bytes that are spared. So however
 // many scribbles strike, and whatever a power loss takes, a good copy is left.
-func strikeScribble(w *World, _ *node, f *plan.Fault) string {
-	if len(w.plan.Redundant) == 0 {
+func applyScribble(s *supervisor, _ *node, f *plan.Fault) string {
+	if len(s.plan.Redundant) == 0 {
 		return ""
 	}
 	stream := faults.Details(f, "checkerboard")
-	group := &w.plan.Redundant[stream.Intn(len(w.plan.Redundant))]
-	copies := w.drawReplicas(group, &stream)
+	group := &s.plan.Redundant[stream.Intn(len(s.plan.Redundant))]
+	copies := drawReplicas(s, group, &stream)
 	if len(copies) == 0 {
 		return ""
 	}
@@ -86,10 +125,10 @@ func strikeScribble(w *World, _ *node, f *plan.Fault) string {
 	block, size := int64(group.Block), guide.node.Disk.Size(guide.ino)
 	start := pages[stream.Intn(len(pages))] * disk.PageSize
 	first := stream.Between(start, max(start, min(start+disk.PageSize, size)-1)) / block
-	count, turn := stream.Between(1, mostScribbled), stream.Intn(len(copies))
+	count, turn := stream.Between(1, maxScribbled), stream.Intn(len(copies))
 	for i := range count {
 		if offset := (first + i) * block; offset < size {
-			w.scribbleBlock(copies, &copies[(turn+int(i))%len(copies)], offset, block, &stream)
+			scribbleBlock(s.plan, copies, &copies[(turn+int(i))%len(copies)], offset, block, &stream)
 		}
 	}
 
@@ -98,9 +137,7 @@ func strikeScribble(w *World, _ *node, f *plan.Fault) string {
 		if c.damaged > 0 {
 			victims = append(victims, fmt.Sprintf("%d in %s:%s", c.damaged, c.node.Name, c.node.Disk.Path(c.ino)))
 		}
-		if c.node.cpu != nil {
-			c.node.Process.FollowDisk()
-		}
+		c.node.showEvictions()
 	}
 	if len(victims) == 0 {
 		return ""
@@ -109,15 +146,15 @@ func strikeScribble(w *World, _ *node, f *plan.Fault) string {
 }
 
 // drawReplicas returns the copies of one of a group's files, if any has several.
-func (w *World) drawReplicas(group *plan.Redundancy, stream *rng.Stream) []replica {
+func drawReplicas(s *supervisor, group *plan.Redundancy, stream *rng.Stream) []replica {
 	var names []string
 	byName := map[string][]replica{}
 	for _, c := range group.Copies {
-		n := w.named(c.Node)
-		if n.exposed() && n.cpu != nil {
+		n := s.named(c.Node)
+		if n.exposed() && n.running() {
 			// A page that has been stored into is not settled.
-			n.Process.CollectStores()
-			w.attend(n)
+			n.WriteBackMappings()
+			s.update(n)
 		}
 		if !n.exposed() {
 			continue
@@ -136,14 +173,14 @@ func (w *World) drawReplicas(group *plan.Redundancy, stream *rng.Stream) []repli
 	return byName[names[stream.Intn(len(names))]]
 }
 
-func (w *World) scribbleBlock(copies []replica, spared *replica, offset, block int64, stream *rng.Stream) {
+func scribbleBlock(p *plan.Plan, copies []replica, spared *replica, offset, block int64, stream *rng.Stream) {
 	read := func(c *replica) []byte {
 		return c.node.Disk.Settled(c.ino).Read(offset, make([]byte, max(0, min(block, c.node.Disk.Size(c.ino)-offset))))
 	}
 	good := read(spared)
 	for i := range copies {
 		c := &copies[i]
-		if c == spared || len(good) == 0 || c.node != spared.node && w.mayLeave(spared.node) {
+		if c == spared || len(good) == 0 || c.node != spared.node && mayLeave(p, spared.node) {
 			continue
 		}
 		if data := read(c); bytes.Equal(data, good) {
@@ -155,8 +192,8 @@ func (w *World) scribbleBlock(copies []replica, spared *replica, offset, block i
 }
 
 // mayLeave reports whether the plan can take a node's disk away for good, so that no other node may rely on it.
-func (w *World) mayLeave(n *node) bool {
-	return n.config.Restart == plan.RestartNever || slices.ContainsFunc(w.plan.Admin, func(a plan.Action) bool {
+func mayLeave(p *plan.Plan, n *node) bool {
+	return n.config.Restart == plan.RestartNever || slices.ContainsFunc(p.Admin, func(a plan.Action) bool {
 		return (a.Do == plan.DoRemove || a.Do == plan.DoReplaceDisk) && slices.Contains(a.Nodes, n.Name)
 	})
 }

@@ -14,38 +14,29 @@ import (
 // This file has the faults that strike links and connections. Those that strike one read or datagram are the kernel's.
 
 func init() {
-	timedFaults[plan.Partition] = linkFault{"partition", network.Cut}.drawnBy(drawPartition)
-	timedFaults[plan.OneWayCut] = linkFault{"one-way cut", network.Cut}.drawnBy(drawOneWayCut)
-	timedFaults[plan.Clog] = linkFault{"clog", network.Clog}.drawnBy(drawClog)
-	timedFaults[plan.SlowLink] = linkFault{"slow link", network.Slow}.drawnBy(drawSlowLink)
-	timedFaults[plan.Reset] = timedFault{draw: func(*World, *node, *plan.Fault) bool { return true }, strike: strikeReset}
+	handlers[plan.Partition] = linkFault{"partition", network.Cut}.drawnBy(drawPartition)
+	handlers[plan.OneWayCut] = linkFault{"one-way cut", network.Cut}.drawnBy(drawOneWayCut)
+	handlers[plan.Clog] = linkFault{"clog", network.Clog}.drawnBy(drawLink)
+	handlers[plan.SlowLink] = linkFault{"slow link", network.Slow}.drawnBy(drawSlowLink)
+	handlers[plan.LinkThrottle] = linkFault{"throttled link", network.Throttle}.drawnBy(drawLinkThrottle)
+	handlers[plan.Reset] = handler{apply: applyReset}
+	handlers[plan.Blackhole] = handler{apply: applyBlackhole}
 }
 
-// members returns the names of the nodes that are up or will be.
-func (w *World) members() (names []string) {
-	for _, n := range w.servers() {
-		if n.wanted {
-			names = append(names, n.Name)
-		}
-	}
-	return names
-}
-
-func drawPartition(w *World, _ *node, f *plan.Fault) bool {
-	names, shapes := w.members(), w.plan.Faults.PartitionShapes
+func drawPartition(c *cluster, _ *node, f *plan.Fault) bool {
+	names, shapes := c.members(), c.plan.Faults.PartitionShapes
 	if len(names) == 0 || len(shapes) == 0 {
 		return false
 	}
-	f.For = lasts(f, w.plan.Faults.PartitionDuration)
 	if len(names) == 1 {
-		f.Cuts = bothWays(names, w.plan.Clients())
+		f.Cuts = bothWays(names, c.plan.Clients())
 		return true
 	}
 	stream := faults.Details(f, "cuts")
 	rng.Shuffle(&stream, names)
 	groups, apart := split(shapes[stream.Intn(len(shapes))], names, &stream)
 	// Mostly the workload reaches every side, which is how it can see them disagree.
-	for _, client := range w.clients() {
+	for _, client := range c.clients() {
 		if stream.Intn(3) == 0 {
 			i := stream.Intn(len(groups))
 			groups[i] = append(slices.Clip(groups[i]), client.Name)
@@ -76,7 +67,7 @@ func split(shape plan.Shape, names []string, stream *rng.Stream) (groups [][]str
 	case shape == plan.ShapeHalves:
 		return [][]string{names[:half], names[half:]}, always
 	case shape == plan.ShapeRandomGroups:
-		for left := 2 + stream.Intn(min(count, mostGroups)-1); left > 1; left-- {
+		for left := 2 + stream.Intn(min(count, maxGroups)-1); left > 1; left-- {
 			size := 1 + stream.Intn(len(names)-left+1)
 			groups, names = append(groups, names[:size]), names[size:]
 		}
@@ -89,31 +80,34 @@ func split(shape plan.Shape, names []string, stream *rng.Stream) (groups [][]str
 	return slices.Collect(slices.Chunk(names, 1)), func(distance int) bool { return min(distance, count-distance) > reach }
 }
 
-// mostGroups bounds random_groups, since a cluster in many pieces only waits.
-const mostGroups = 4
+// maxGroups bounds random_groups, since a cluster in many pieces only waits.
+const maxGroups = 4
 
 func bothWays(a, b []string) []plan.Cut { return []plan.Cut{{From: a, To: b}, {From: b, To: a}} }
 
 // drawLink chooses one of a node's links, to another node or to the workload, in both directions.
-func drawLink(w *World, n *node, f *plan.Fault, duration plan.Range) bool {
-	others := slices.DeleteFunc(append(w.members(), w.plan.Clients()...), func(name string) bool { return name == n.Name })
+func drawLink(c *cluster, n *node, f *plan.Fault) bool {
+	others := slices.DeleteFunc(append(c.members(), c.plan.Clients()...), func(name string) bool { return name == n.Name })
 	stream := faults.Details(f, "cuts")
-	f.For, f.Cuts = lasts(f, duration), bothWays([]string{n.Name}, []string{others[stream.Intn(len(others))]})
-	return n.wanted
+	f.Cuts = bothWays([]string{n.Name}, []string{others[stream.Intn(len(others))]})
+	return n.wanted()
 }
 
-func drawOneWayCut(w *World, n *node, f *plan.Fault) bool {
-	drawn, stream := drawLink(w, n, f, n.Config.OneWayCutDuration), faults.Details(f, "direction")
+func drawOneWayCut(c *cluster, n *node, f *plan.Fault) bool {
+	drawn, stream := drawLink(c, n, f), faults.Details(f, "direction")
 	f.Cuts = f.Cuts[stream.Intn(2):][:1]
 	return drawn
 }
 
-func drawClog(w *World, n *node, f *plan.Fault) bool { return drawLink(w, n, f, n.Config.ClogDuration) }
-
-func drawSlowLink(w *World, n *node, f *plan.Fault) bool {
+func drawSlowLink(c *cluster, n *node, f *plan.Fault) bool {
 	stream := faults.Details(f, "by")
 	f.By = between(&stream, n.Config.SlowLinkLatency)
-	return drawLink(w, n, f, n.Config.SlowLinkDuration)
+	return drawLink(c, n, f)
+}
+
+func drawLinkThrottle(c *cluster, n *node, f *plan.Fault) bool {
+	drawBandwidth(f, n.Config.LinkThrottleBandwidth)
+	return drawLink(c, n, f)
 }
 
 // linkFault is a kind of fault that does something to its Cuts for a while.
@@ -122,42 +116,45 @@ type linkFault struct {
 	effect network.Effect
 }
 
-func (k linkFault) drawnBy(draw func(*World, *node, *plan.Fault) bool) timedFault {
-	return timedFault{draw: draw, strike: k.strike, end: k.end}
+func (k linkFault) drawnBy(draw func(*cluster, *node, *plan.Fault) bool) handler {
+	return handler{draw: draw, apply: k.apply, undo: k.undo}
 }
 
-func (k linkFault) strike(w *World, _ *node, f *plan.Fault) string {
-	if len(f.Cuts) == 0 || k.effect == network.Slow && f.By <= 0 {
+func (k linkFault) apply(s *supervisor, _ *node, f *plan.Fault) string {
+	if len(f.Cuts) == 0 || k.effect == network.Slow && f.By <= 0 || k.effect == network.Throttle && f.Bandwidth <= 0 {
 		return ""
 	}
-	w.net().Impair(k.impairment(w, f))
+	s.net().Impair(k.impairment(s.cluster, f))
 	note := fmt.Sprintf("%s for %s: %s", k.name, rounded(f.For), describeCuts(f))
 	if k.effect == network.Slow {
 		return note + " takes " + rounded(f.By) + " longer"
 	}
+	if k.effect == network.Throttle {
+		return note + " carries " + perSecond(f.Bandwidth)
+	}
 	if f.Kind == plan.Partition {
-		if spared := w.spared(f.Cuts); len(spared) > 0 {
-			note += "; all still reach " + listNames(spared)
+		if names := spared(s.cluster, f.Cuts); len(names) > 0 {
+			note += "; all still reach " + listNames(names)
 		}
 	}
 	return note
 }
 
-func (k linkFault) end(w *World, _ *node, f *plan.Fault) string {
-	w.net().Heal(k.impairment(w, f))
+func (k linkFault) undo(c *cluster, _ *node, f *plan.Fault) string {
+	c.net().Heal(k.impairment(c, f))
 	return k.name + " healed: " + describeCuts(f)
 }
 
-func (k linkFault) impairment(w *World, f *plan.Fault) network.Impairment {
+func (k linkFault) impairment(c *cluster, f *plan.Fault) network.Impairment {
 	hosts := func(names []string) (indexes []int) {
 		for _, name := range names {
-			if n := w.named(name); n != nil {
+			if n := c.named(name); n != nil {
 				indexes = append(indexes, n.Index)
 			}
 		}
 		return indexes
 	}
-	impairment := network.Impairment{Effect: k.effect}
+	impairment := network.Impairment{Effect: k.effect, Bandwidth: f.Bandwidth}
 	if k.effect == network.Slow {
 		impairment.Delay = f.By
 	}
@@ -168,14 +165,14 @@ func (k linkFault) impairment(w *World, f *plan.Fault) network.Impairment {
 }
 
 // spared returns the machines that cuts leave alone.
-func (w *World) spared(cuts []plan.Cut) []string {
+func spared(c *cluster, cuts []plan.Cut) []string {
 	struck := map[string]bool{}
 	for _, cut := range cuts {
 		for _, name := range slices.Concat(cut.From, cut.To) {
 			struck[name] = true
 		}
 	}
-	return slices.DeleteFunc(append(w.members(), w.plan.Clients()...), func(name string) bool { return struck[name] })
+	return slices.DeleteFunc(append(c.members(), c.plan.Clients()...), func(name string) bool { return struck[name] })
 }
 
 // describeCuts writes "a -> b" for one direction. Both are "a <-> b", or "a | b" for the sides of a partition.
@@ -204,12 +201,22 @@ func abridge(items []string, separator string) string {
 	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:most-1], separator), separator, len(items)-most+1)
 }
 
-func strikeReset(w *World, n *node, f *plan.Fault) string {
-	connection, found := w.net().Reset(n.Index, f.Salt)
+func applyReset(s *supervisor, n *node, f *plan.Fault) string {
+	connection, found := s.net().Reset(n.Index, f.Salt)
 	if !found {
 		return ""
 	}
-	remote := connection.Remote.IP
-	peer, _ := w.net().HostName(n.Index, remote.Addr())
-	return fmt.Sprintf("connection reset: %s:%d <-> %s:%d", n.Name, connection.Local.IP.Port(), peer, remote.Port())
+	return "connection reset: " + describeConnection(s.cluster, n, &connection)
+}
+
+func applyBlackhole(s *supervisor, n *node, f *plan.Fault) string {
+	connection, found := s.net().Forget(n.Index, f.Salt)
+	if !found {
+		return ""
+	}
+	return "connection silently dropped: " + describeConnection(s.cluster, n, &connection)
+}
+
+func describeConnection(c *cluster, n *node, connection *network.Info) string {
+	return fmt.Sprintf("%s:%d <-> %s", n.Name, connection.Local.IP.Port(), c.address(n, connection.Remote))
 }

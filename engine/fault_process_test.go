@@ -10,13 +10,13 @@ import (
 	"github.com/seedfall/seedfall/engine/trace"
 )
 
-// Each twin is the weakest that survives the fault, which shows that the three deaths differ.
+// Each fixed version is the weakest that survives the fault, which shows that the three deaths differ.
 func TestDeaths(t *testing.T) {
 	for _, c := range []struct {
-		kind          plan.Kind
-		set           func(*plan.Faults)
-		hosts         string
-		buggy, mended string
+		kind         plan.Kind
+		set          func(*plan.Faults)
+		hosts        string
+		buggy, fixed string
 	}{
 		{plan.Term, func(f *plan.Faults) { f.TermPerSec = 2 }, "a", "never", "term"},
 		{plan.Kill, func(f *plan.Faults) { f.KillPerSec = 2 }, "a", "term", "write"},
@@ -34,7 +34,7 @@ func TestDeaths(t *testing.T) {
 				return s
 			}
 			world(c.buggy).catches(20, "lost")
-			if struck := world(c.mended).passes(300); struck[c.kind] < 100 {
+			if struck := world(c.fixed).passes(300); struck[c.kind] < 100 {
 				t.Errorf("struck only %v", struck)
 			}
 		})

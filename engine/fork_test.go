@@ -21,6 +21,7 @@ func counterScene(t testing.TB) *scene {
 	f.RestartDelay = plan.Range{Min: 5 * plan.Millisecond, Max: 20 * plan.Millisecond}
 	f.PartitionDuration, f.ClockSkew = f.RestartDelay, plan.Second
 	f.After, f.Until = 40*plan.Millisecond, 250*plan.Millisecond
+	f.Aim, f.Burst, f.GoroutinePausePerSec, f.GoroutinePauseDuration = 0.3, 0.2, 20, f.RestartDelay
 	s.Preempt.Strategy = plan.PreemptPCT
 	return s.node("db", "forkbugs serve log")
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // scene is a world under construction. Its binaries are the directories of testdata, and a command is a binary and
-// its arguments, such as "probe sleep 1s".
+// its arguments, such as "probe sleep 1s". The binary probe.image is probe built for Linux.
 type scene struct {
 	*plan.Plan
 	t      testing.TB
@@ -29,7 +29,11 @@ func newScene(t testing.TB, workload string) *scene {
 
 func (s *scene) program(command string) *plan.Program {
 	words := strings.Fields(command)
-	s.guests[words[0]] = guesttest.Load(s.t, "testdata/"+words[0])
+	if dir, ok := strings.CutSuffix(words[0], ".image"); ok {
+		s.guests[words[0]] = guesttest.LoadImage(s.t, "testdata/"+dir)
+	} else {
+		s.guests[words[0]] = guesttest.Load(s.t, "testdata/"+words[0])
+	}
 	return &plan.Program{Binary: words[0], Args: words[1:]}
 }
 

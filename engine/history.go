@@ -3,23 +3,17 @@ package engine
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strconv"
 
-	"github.com/seedfall/seedfall/engine/internal/queue"
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/engine/trace"
 	"github.com/seedfall/seedfall/internal/check"
-	"github.com/seedfall/seedfall/internal/check/linear"
 	"github.com/seedfall/seedfall/internal/history"
 )
 
-// Bounds on a run's history, and on the answers of a guest's model that are remembered.
+// Bounds on a run's history.
 const (
-	mostEvents      = 2_000_000
-	mostHistory     = 256 * plan.MiB
-	mostTransitions = 1 << 20
-	longestState    = 200
+	maxEvents  = 2_000_000
+	maxHistory = 256 * plan.MiB
 )
 
 // Operations counts a history's operations by outcome.
@@ -30,36 +24,35 @@ type Operations struct {
 	Info int `json:"info"`
 	// Checked is whether a model has judged them all.
 	Checked bool `json:"checked"`
+	// Incomplete is whether history.max_steps cut short the search of rw-register, which may then have missed an anomaly.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
-// recording is a run's history.
-type recording struct {
-	events     []history.Event // only ever appended to
+// historyLog is a run's history.
+type historyLog struct {
+	events     []history.Event // only ever appended to, so clones share it after a Clip
 	size       plan.Size
 	operations Operations
-	// modelHost is the machine whose model is being asked, and verdict its last answer. Both are nil between steps.
-	modelHost *node
-	verdict   *request
 }
 
-// recordEvent adds to the history. Each operation is a process of its own, so none can clash with another.
-func (w *World) recordEvent(n *node, r *request) error {
-	c, fields := &w.checks, r.Event
-	fields.Process = history.Value(fmt.Sprintf(`"%s/%d/%d"`, n.Name, n.Process.ID(), r.Number))
+// record adds to the history. Each operation is a process of its own, so none can clash with another.
+func (h *historyLog) record(n *node, r *request) error {
+	fields := r.Event
+	fields.Process = history.Value(fmt.Sprintf(`"%s/%d/%d"`, n.Name, r.pid, r.Number))
 	e, err := fields.Event()
 	if err != nil {
 		return err
 	}
-	e.Time, e.Line = int64(w.env.Now), len(c.events)+1
+	e.Time, e.Line = int64(n.Env.Now), len(h.events)+1
 	line, err := json.Marshal(e)
 	if err != nil {
 		return err
 	}
-	if c.size += plan.Size(len(line)); c.size > mostHistory || len(c.events) == mostEvents {
-		return fmt.Errorf("the history is longer than %d events or %v", mostEvents, mostHistory)
+	if h.size += plan.Size(len(line)); h.size > maxHistory || len(h.events) == maxEvents {
+		return fmt.Errorf("the history is longer than %d events or %v", maxEvents, maxHistory)
 	}
-	c.events = append(c.events, e)
-	switch o := &c.operations; e.Type {
+	h.events = append(h.events, e)
+	switch o := &h.operations; e.Type {
 	case history.Invoke:
 		o.Info++
 	case history.OK:
@@ -67,14 +60,21 @@ func (w *World) recordEvent(n *node, r *request) error {
 	case history.Fail:
 		o.Fail, o.Info = o.Fail+1, o.Info-1
 	}
-	c.operations.Checked = false
-	n.Record(trace.History, trace.Text(string(line)))
+	h.operations.Checked = false
+	n.RecordLine(trace.TypeHistory, string(line))
 	return nil
 }
 
-func (w *World) checkOptions() check.Options {
-	h := &w.plan.History
+func checkOptions(p *plan.Plan) check.Options {
+	h := &p.History
 	return check.Options{Model: h.Model, Consistency: h.Consistency, Steps: int64(h.MaxSteps)}
+}
+
+// check checks the whole history against the config's model.
+func (h *historyLog) check(p *plan.Plan) Result {
+	r, err := check.History(h.events, checkOptions(p))
+	h.operations.Checked, h.operations.Incomplete = true, err == nil && r.Incomplete
+	return judged(r, err)
 }
 
 // judged turns a checker's answer into the result of a run.
@@ -96,99 +96,4 @@ func judged(r *check.Result, err error) Result {
 		result.Class = Isolation
 	}
 	return result
-}
-
-// question asks a guest's model for one transition.
-type question struct {
-	State    int           `json:"state"`
-	F        string        `json:"f"`
-	Argument history.Value `json:"argument"`
-	Result   history.Value `json:"result"`
-	Certain  bool          `json:"certain"`
-}
-
-// guestModel is a sim.Model, as the search sees it. States are the guest's numbers for them.
-type guestModel struct {
-	w     *World
-	n     *node
-	epoch uint32
-	shown []string
-	// known has the next state of each question that was asked, or -1 if there is none.
-	known map[question]int
-	// lost is whether the guest has stopped answering, or answered too much.
-	lost bool
-}
-
-// checkWithModel serves sim.Model.Check. The search holds state on the host's stack, so the world goes on inside this
-// one step, where no snapshot can see it.
-func (w *World) checkWithModel(n *node, r *request) {
-	c := &w.checks
-	if c.modelHost != nil {
-		answer(n, reply{})
-		return
-	}
-	pauseAt, proceed, events := w.pauseAt, w.proceed, slices.Clip(c.events)
-	c.modelHost, w.pauseAt, w.proceed = n, queue.Never, nil
-	m := &guestModel{w: w, n: n, epoch: n.epoch, shown: []string{clip(r.Details, longestState)}, known: map[question]int{}}
-	result := judged(check.Own(events, linear.Spec{Initial: "0", Step: m.step, Show: m.show}, w.checkOptions()))
-	c.modelHost, c.verdict, w.pauseAt, w.proceed = nil, nil, max(pauseAt, w.env.Now+1), proceed
-	switch {
-	case n.epoch != m.epoch: // A fault has struck the node that asked.
-	case m.lost:
-		w.finish(Result{Verdict: Unknown, Message: fmt.Sprintf("the search asked the model for more than %d transitions", mostTransitions)})
-	case result.Verdict != Pass:
-		c.operations.Checked = true
-		w.finish(result)
-	default:
-		c.operations.Checked = len(events) == len(c.events)
-		answer(n, reply{Yes: true})
-	}
-}
-
-func (c *recording) stepped(n *node, r *request) {
-	if n == c.modelHost {
-		c.verdict = r
-	}
-}
-
-func (m *guestModel) step(state string, op history.Op) (string, bool) {
-	q := question{F: op.Invocation.F, Argument: op.Invocation.Value, Certain: op.Outcome() == history.OK}
-	q.State, _ = strconv.Atoi(state) // It came from Itoa.
-	if q.Certain {
-		q.Result = op.Completion.Value
-	}
-	next, ok := m.known[q]
-	if !ok {
-		if next = m.ask(&q); !m.lost {
-			m.known[q] = next
-		}
-	}
-	if next < 0 {
-		return state, false
-	}
-	return strconv.Itoa(next), true
-}
-
-func (m *guestModel) ask(q *question) int {
-	w, c := m.w, &m.w.checks
-	if m.lost = m.lost || len(m.known) == mostTransitions; m.lost {
-		return -1
-	}
-	c.verdict = nil
-	answer(m.n, reply{Step: q})
-	for c.verdict == nil && m.n.epoch == m.epoch && w.result == nil && w.err == nil && w.step() {
-	}
-	r := c.verdict
-	if m.lost = r == nil || r.Number < 0 || r.Number > int64(len(m.shown)); m.lost || !r.Holds {
-		return -1
-	}
-	if int(r.Number) == len(m.shown) {
-		m.shown = append(m.shown, clip(r.Details, longestState))
-	}
-	return int(r.Number)
-}
-
-func (m *guestModel) show(state string) string {
-	number, _ := strconv.Atoi(state) // It came from Itoa.
-	return m.shown[number]
 }

@@ -29,7 +29,7 @@ type Machine struct {
 	// State is running, paused, stopping, down or off.
 	State  string `json:"state"`
 	Binary string `json:"binary,omitempty"`
-	// Goroutines is the Go runtime's traceback of them all, unless GoroutinesCut.
+	// Goroutines is the Go runtime's traceback of them all, unless GoroutinesCut. Past 5,000, equal stacks are printed once.
 	Goroutines    string       `json:"goroutines,omitempty"`
 	GoroutinesCut bool         `json:"goroutines_cut,omitempty"`
 	Connections   []Connection `json:"connections,omitempty"`
@@ -58,80 +58,83 @@ type Connection struct {
 func (w *World) Inspect(names ...string) (*Inspection, error) {
 	copied := w.Snapshot().Restore(nil)
 	defer copied.Close()
-	if copied.err != nil {
-		return nil, copied.err
+	if copied.judge.err != nil {
+		return nil, copied.judge.err
 	}
-	copied.env.Faults.Stop()
+	c := &copied.cluster
+	c.env.Faults.Stop()
 	in := &Inspection{Version: InspectionVersion, At: w.pauseAt}
-	if w.result != nil {
-		in.At = w.result.Time
+	if w.judge.result != nil {
+		in.At = w.judge.result.Time
 	}
-	for _, f := range w.lasting {
+	for _, f := range w.active.list {
 		in.Faults = append(in.Faults, f.Fault)
 	}
-	nodes := slices.DeleteFunc(slices.Clone(copied.nodes), func(n *node) bool {
+	nodes := slices.DeleteFunc(slices.Clone(c.nodes), func(n *node) bool {
 		return len(names) > 0 && !slices.Contains(names, n.Name)
 	})
 	for _, n := range nodes {
-		in.Machines = append(in.Machines, copied.machine(n))
+		in.Machines = append(in.Machines, c.inspect(n))
 	}
 	// A dump lets its process make one more call, so it comes after all else has been read.
 	for i, n := range nodes {
-		if n.cpu == nil {
+		p := n.main()
+		if p == nil {
 			continue
 		}
-		copied.running = n
-		whole, err := n.cpu.DumpAll()
-		if err != nil {
+		var whole bool
+		var err error
+		c.running, c.stepping = n, p
+		if c.do(func() { whole, err = p.executor.DumpAll() }); err != nil {
 			return nil, err
 		}
-		in.Machines[i].Goroutines, in.Machines[i].GoroutinesCut = strings.TrimLeft(n.cpu.Process.Report(), "\n"), !whole
+		in.Machines[i].Goroutines, in.Machines[i].GoroutinesCut = strings.TrimLeft(p.Console.Report(), "\n"), !whole
 	}
 	return in, nil
 }
 
-func (w *World) machine(n *node) Machine {
-	m := Machine{Name: n.Name, State: n.state(), Connections: w.connections(n), Durable: Tree{n.Disk.Durable()}}
-	if n.cpu != nil {
-		m.Binary = n.binary
-		n.Process.CollectStores()
+func (c *cluster) inspect(n *node) Machine {
+	m := Machine{Name: n.Name, State: n.state(), Connections: c.connections(n), Durable: Tree{n.Disk.Durable()}}
+	if n.running() {
+		m.Binary = n.main().binary
+		n.WriteBackMappings()
 	}
 	m.Live = Tree{n.Disk.Clone()}
-	m.Files = compareTrees(m.Live, m.Durable, Tree{w.newDisk(n.Name, n.config, w.systemFiles())})
+	m.Files = compareTrees(m.Live, m.Durable, Tree{c.newDisk(n.Name, n, c.systemFiles())})
 	return m
 }
 
 func (n *node) state() string {
 	switch {
-	case n.off:
+	case n.power == powerOff:
 		return "off"
-	case n.cpu == nil:
+	case !n.running():
 		return "down"
 	case n.paused():
 		return "paused"
-	case n.stopping:
+	case n.is(stopping):
 		return "stopping"
 	}
 	return "running"
 }
 
-func (w *World) connections(n *node) []Connection {
+func (c *cluster) connections(n *node) []Connection {
 	var list []Connection
-	for _, s := range w.net().Sockets(n.Index) {
-		c := Connection{
-			Protocol: "unix", State: s.State.String(), Local: w.address(n, s.Local),
+	for _, s := range c.net().Sockets(n.Index) {
+		conn := Connection{
+			Protocol: "unix", State: s.State.String(), Local: c.address(n, s.Local),
 			Unread: s.Unread, Unacknowledged: s.Unacknowledged, Retransmissions: s.Backoff,
 		}
 		switch s.Kind {
 		case network.TCP:
-			c.Protocol = "tcp"
+			conn.Protocol = "tcp"
 		case network.UDP:
-			c.Protocol = "udp"
+			conn.Protocol = "udp"
 		}
 		if s.State != network.Listening && s.State != network.Closed {
-			c.Remote = w.address(n, s.Remote)
+			conn.Remote = c.address(n, s.Remote)
 		}
-		list = append(list, c)
+		list = append(list, conn)
 	}
 	slices.SortStableFunc(list, func(a, b Connection) int {
 		return cmp.Or(cmp.Compare(a.Protocol, b.Protocol), cmp.Compare(a.Remote, b.Remote), cmp.Compare(a.Local, b.Local))
@@ -140,7 +143,7 @@ func (w *World) connections(n *node) []Connection {
 }
 
 // address names a machine by its host name.
-func (w *World) address(from *node, a network.Address) string {
+func (c *cluster) address(from *node, a network.Address) string {
 	ip, port := a.IP.Addr(), ":"+strconv.Itoa(int(a.IP.Port()))
 	switch abstract, ok := strings.CutPrefix(a.Name, "\x00"); {
 	case ok:
@@ -150,7 +153,7 @@ func (w *World) address(from *node, a network.Address) string {
 	case ip.IsUnspecified():
 		return "*" + port
 	}
-	if name, ok := w.env.Net.HostName(from.Index, ip); ok && !ip.IsLoopback() {
+	if name, ok := c.env.Net.HostName(from.Index, ip); ok && !ip.IsLoopback() {
 		return name + port
 	}
 	return a.IP.String()

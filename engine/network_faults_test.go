@@ -84,13 +84,13 @@ func TestNetworkFaultsCatchBugs(t *testing.T) {
 			}
 
 			const seeds = 300
-			struck := bug.scene(t, map[string]string{"MENDED": "1"}, bug.fault).passes(seeds)
+			struck := bug.scene(t, map[string]string{"FIXED": "1"}, bug.fault).passes(seeds)
 			total := 0
 			for _, count := range struck {
 				total += count
 			}
 			if total < seeds/2 && bug.name != "latency" {
-				t.Errorf("the mended twin met only %v", struck)
+				t.Errorf("the fixed version met only %v", struck)
 			}
 		})
 	}
@@ -98,7 +98,7 @@ func TestNetworkFaultsCatchBugs(t *testing.T) {
 
 // TestNetworkSurvivesSnapshots restores worlds with packets on the wire and faults in force.
 func TestNetworkSurvivesSnapshots(t *testing.T) {
-	s := networkBug{workload: "counter-client", nodes: []string{"counter"}}.scene(t, map[string]string{"MENDED": "1"},
+	s := networkBug{workload: "counter-client", nodes: []string{"counter"}}.scene(t, map[string]string{"FIXED": "1"},
 		func(f *plan.Faults) {
 			f.PartitionPerSec, f.OneWayCutPerSec, f.ClogPerSec, f.SlowLinkPerSec, f.ResetPerSec = 0.1, 0.1, 0.2, 0.3, 1
 			f.ShortRead, f.Until = 0.2, 10*plan.Second

@@ -26,8 +26,8 @@ func TestPreemptionFindsLostUpdate(t *testing.T) {
 		if found := failures(newScene(t, "probe lost-update buggy"), strategy, 300) > 0; found != (strategy != plan.PreemptNone) {
 			t.Errorf("%s: found is %v", strategy, found)
 		}
-		if failures(newScene(t, "probe lost-update mended"), strategy, 300) > 0 {
-			t.Errorf("%s fails the mended twin", strategy)
+		if failures(newScene(t, "probe lost-update fixed"), strategy, 300) > 0 {
+			t.Errorf("%s fails the fixed version", strategy)
 		}
 	}
 }
@@ -62,7 +62,7 @@ func TestBusyGoroutinesStarveNothing(t *testing.T) {
 func TestTheShortestSlicesMakeProgress(t *testing.T) {
 	for every := 1; every < 80; every += 3 {
 		for _, strategy := range strategies[1:] {
-			s := newScene(t, "probe lost-update mended")
+			s := newScene(t, "probe lost-update fixed")
 			s.Preempt = plan.Preempt{Strategy: strategy, Every: every, Depth: 5, Loops: true}
 			s.Limits.Busy = 200 * plan.Millisecond
 			s.passes(1)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/seedfall/seedfall/engine/plan"
+	"github.com/seedfall/seedfall/engine/trace"
 )
 
 // PropertyKind says what is asked of a Property.
@@ -48,18 +49,36 @@ type Guidance struct {
 // LongestMessage is where the message of a property is cut short.
 const LongestMessage = longestName
 
-// mostProperties bounds the properties of a run, and the calls of Eventually that wait at once.
-const mostProperties = 10_000
+// maxProperties bounds the properties of a run, and the calls of Eventually that wait at once.
+const maxProperties = 10_000
 
-var errTooManyProperties = fmt.Errorf("more than %d properties; keep messages constant, and put what varies in the details", mostProperties)
+var errTooManyProperties = fmt.Errorf("more than %d properties; keep messages constant, and put what varies in the details", maxProperties)
 
 // Properties returns what has been seen of each property so far, in order of message.
-func (w *World) Properties() []Property {
-	list := slices.SortedFunc(maps.Values(w.checks.properties), func(a, b Property) int {
+func (w *World) Properties() []Property { return w.properties.list() }
+
+// properties is what guests have stated about a run. It holds at most maxProperties of each thing.
+type properties struct {
+	byKey map[string]Property
+	// scores has the best guidance for each message, which may come before its property.
+	scores map[string]Guidance
+	// sdkHeard has the binaries from which the Antithesis SDK has sent a line.
+	sdkHeard map[string]bool
+	// setupComplete is whether a guest has called SetupComplete.
+	setupComplete bool
+}
+
+func (ps properties) clone() properties {
+	ps.byKey, ps.scores, ps.sdkHeard = maps.Clone(ps.byKey), maps.Clone(ps.scores), maps.Clone(ps.sdkHeard)
+	return ps
+}
+
+func (ps *properties) list() []Property {
+	list := slices.SortedFunc(maps.Values(ps.byKey), func(a, b Property) int {
 		return cmp.Or(cmp.Compare(a.Message, b.Message), cmp.Compare(a.Kind, b.Kind))
 	})
 	for i := range list {
-		if guidance, ok := w.checks.scores[list[i].Message]; ok {
+		if guidance, ok := ps.scores[list[i].Message]; ok {
 			list[i].Guidance = &guidance
 		}
 	}
@@ -69,61 +88,56 @@ func (w *World) Properties() []Property {
 func (r *request) propertyKey() string { return string(r.Kind) + " " + r.Name }
 
 // declare returns the property that r names, which it adds if need be.
-func (w *World) declare(r *request) (Property, error) {
-	c := &w.checks
-	p, known := c.properties[r.propertyKey()]
+func (ps *properties) declare(r *request) (Property, error) {
+	p, known := ps.byKey[r.propertyKey()]
 	switch {
 	case known:
 		return p, nil
 	case !slices.Contains(propertyKinds, r.Kind):
 		return p, fmt.Errorf("the property %q is of an unknown kind", r.Name)
-	case len(c.properties) == mostProperties:
+	case len(ps.byKey) == maxProperties:
 		return p, errTooManyProperties
-	case c.properties == nil:
-		c.properties = map[string]Property{}
 	}
 	p = Property{Kind: r.Kind, Message: r.Name, Where: r.Where}
-	c.properties[r.propertyKey()] = p
+	put(&ps.byKey, r.propertyKey(), p)
 	return p, nil
 }
 
-// observe takes in one evaluation of a property.
-func (w *World) observe(n *node, r *request) error {
-	p, err := w.declare(r)
+// observe takes in one evaluation of a property. If that violates it, observe returns the message of the failure.
+func (ps *properties) observe(n *node, r *request) (violation string, err error) {
+	p, err := ps.declare(r)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if p.Ran = true; r.Holds && !p.Held {
-		p.Held, p.HeldAt = true, w.env.Now
-		note(n, fmt.Sprintf("%s %q held", r.Kind, r.Name), r.Details)
+		p.Held, p.HeldAt = true, n.Env.Now
+		n.Record(trace.Fields{Type: trace.TypeHeld, Property: string(r.Kind), Name: r.Name, Details: r.Details})
 	}
-	w.checks.properties[r.propertyKey()] = p
+	ps.byKey[r.propertyKey()] = p
 	switch {
 	case r.Kind == Unreachable:
-		w.violate(n, Assertion, "reached: "+r.Name, r)
+		return "reached: " + r.Name, nil
 	case !r.Holds && (r.Kind == Always || r.Kind == AlwaysOrUnreachable):
-		w.violate(n, Assertion, "violated: "+r.Name, r)
+		return "violated: " + r.Name, nil
 	}
-	return nil
+	return "", nil
 }
 
-// violate fails the run. The details stay out of the message, since a sweep groups failures by that.
-func (w *World) violate(n *node, class Class, message string, r *request) {
-	note(n, message, r.Details)
-	w.halt(Result{Verdict: Fail, Class: class, Node: n.Name, Message: message, Explanation: r.Details, Where: r.Where, Stack: r.Stack})
-}
-
-func (w *World) guide(message string, score float64) error {
-	c := &w.checks
-	best, known := c.scores[message]
-	switch {
-	case known && score <= best.Score:
-		return nil
-	case !known && len(c.scores) == mostProperties:
+func (ps *properties) guide(message string, guidance Guidance) error {
+	best, known := ps.scores[message]
+	if !known && len(ps.scores) == maxProperties {
 		return errTooManyProperties
-	case c.scores == nil:
-		c.scores = map[string]Guidance{}
 	}
-	c.scores[message] = Guidance{score, w.env.Now}
+	if !known || guidance.Score > best.Score {
+		put(&ps.scores, message, guidance)
+	}
 	return nil
+}
+
+// put makes a map only when it is first needed, since most runs need none.
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
 }

@@ -18,13 +18,13 @@ type Result struct {
 	// Node is the machine at fault, and Message one line on what went wrong there.
 	Node    string `json:"node,omitempty"`
 	Message string `json:"message,omitempty"`
-	// Explanation is the evidence of a check that failed, in any number of lines.
+	// Explanation is the evidence of a check that failed, or the likely cause of a run that is stuck, in any number of lines.
 	Explanation string `json:"explanation,omitempty"`
 	// Evidence has the operations that Explanation tells of, if it is about a history.
 	Evidence *Evidence `json:"evidence,omitempty"`
-	// Where is the file:line of a property that failed, or of the innermost frame of Stack outside the standard library.
+	// Where is the file:line of a property that failed, or of the innermost frame of Stack outside the standard library and loggers.
 	Where string `json:"where,omitempty"`
-	// Stack is what the Go runtime printed of its goroutines.
+	// Stack is what the Go runtime printed of its goroutines. Goroutines with equal stacks are printed once, and counted.
 	Stack     string `json:"stack,omitempty"`
 	TraceHash string `json:"trace_hash"`
 	// Time is the virtual time at which the run ended.
@@ -46,6 +46,18 @@ type Result struct {
 	Properties []Property `json:"properties,omitempty"`
 	// SetupComplete is whether a guest said so.
 	SetupComplete bool `json:"setup_complete,omitempty"`
+	// SentUDP is whether any machine sent a datagram that a fault could have struck.
+	SentUDP bool `json:"sent_udp,omitempty"`
+	// AntithesisSDK lists the binaries from which the Antithesis SDK has sent anything.
+	AntithesisSDK []string `json:"antithesis_sdk,omitempty"`
+	// Races are the run's distinct data races, in order. Node, Message, Where and Explanation are those of the first.
+	Races []DataRace `json:"races,omitempty"`
+	// Loops has the latest tight loop of each machine that had one.
+	Loops []Loop `json:"loops,omitempty"`
+	// Leaks are the goroutines that can never run again, with deadlocks first.
+	Leaks []LeakGroup `json:"leaks,omitempty"`
+	// LeaksUnchecked lists the machines on which the search for them could not be finished.
+	LeaksUnchecked []string `json:"leaks_unchecked,omitempty"`
 	// Operations is set if guests recorded a history.
 	Operations *Operations `json:"operations,omitempty"`
 	// Outputs has what the plan's Golden names, if the run passed.
@@ -77,4 +89,11 @@ const (
 	Liveness        Class = "liveness"
 	Linearizability Class = "linearizability"
 	Isolation       Class = "isolation"
+	Race            Class = "race"
+	Leak            Class = "leak"
 )
+
+// Classes lists every Class.
+func Classes() []Class {
+	return []Class{Panic, Exit, Deadlock, Assertion, Liveness, Linearizability, Isolation, Race, Leak}
+}

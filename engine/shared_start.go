@@ -9,7 +9,7 @@ import (
 	"github.com/seedfall/seedfall/engine/trace"
 )
 
-// Under Plan.SharedStart a World runs alike for every seed until SetupComplete, and only then takes up its own. That is
+// Under Plan.SharedStart a World runs alike for every seed until SetupComplete, and only then uses its own seed. That is
 // its meaning whether or not the start is run again, so keeping it changes no result.
 
 // Start keeps the start that the seeds of one Plan, Guests and Data share. It belongs to one goroutine at a time.
@@ -20,46 +20,45 @@ func (s *Start) New(setup Setup) *World {
 	if setup.Trace != nil || setup.Schedule != nil || !reflect.ValueOf(setup.Overrides).IsZero() {
 		return New(setup)
 	}
-	if s.snapshot == nil || s.snapshot.world.setup.Coverage != setup.Coverage {
+	if s.snapshot == nil || s.snapshot.world.cluster.setup.Coverage != setup.Coverage {
 		w := New(setup)
 		w.start = s
 		return w
 	}
 	w := s.snapshot.Restore(nil)
-	w.seed, w.pauseAt, w.proceed = setup.Seed, 0, nil
-	if w.err == nil {
-		w.takeUpSeed()
+	w.cluster.seed, w.pauseAt, w.proceed = setup.Seed, 0, nil
+	if w.judge.err == nil {
+		w.endSharedStart()
 	}
 	return w
 }
 
-// takeUpSeed ends the shared start.
-func (w *World) takeUpSeed() {
+// endSharedStart gives the World its own seed.
+func (w *World) endSharedStart() {
 	if start := w.start; start != nil {
 		w.start = nil
-		// A copy would lack a search that is asking a guest's model. Then every seed runs the start for itself.
-		if w.checks.modelHost == nil {
+		// A copy would lack a search that is asking a guest's model, or an image's memory. Then every seed runs the start for itself.
+		if w.inbox.model == nil && w.rerun == nil {
 			start.snapshot = w.Snapshot()
 		}
 	}
-	setup := *w.setup
-	setup.Seed = w.seed
-	stream := rng.New(w.seed, "shared start", strconv.FormatUint(w.env.Seed, 10))
-	w.setup, w.env.Seed, w.sharing = &setup, stream.Uint64(), false
-	if !w.env.Faults.Following() {
-		w.env.Faults.Draw(w.plan, w.env.Seed, w.env.Now)
+	c := &w.cluster
+	setup := *c.setup
+	setup.Seed = c.seed
+	stream := rng.New(c.seed, "shared start", strconv.FormatUint(c.env.Seed, 10))
+	c.setup, c.env.Seed, c.sharing = &setup, stream.Uint64(), false
+	if !c.env.Faults.Following() {
+		c.env.Faults.Draw(c.plan, c.env.Seed, c.env.Now)
 	}
-	w.setClocks()
-	for _, n := range w.nodes {
-		if n.cpu != nil {
-			n.cpu.Rescale(&w.plan.Preempt)
+	w.injector.injectAtStart()
+	for _, n := range c.nodes {
+		for _, p := range n.processes {
+			p.executor.Rescale(&c.plan.Preempt)
 		}
 	}
-	w.reseed()
-	w.env.Trace.Add(w.env.Now, "", trace.Process, trace.Text("the shared start ends"))
-	if w.plan.Faults.DuringBoot || w.phase == working {
-		w.planFaults()
-	}
+	c.reseed(c.env.Seed)
+	c.env.Trace.Record(c.env.Now, "", &trace.Entry{Fields: trace.Fields{Type: trace.TypeSharedStartEnd}})
+	w.phases.planLateFaults()
 }
 
 // sharedSeed is the seed of the shared start.

@@ -11,15 +11,22 @@ import (
 // Snapshot is a World at one moment. It never changes, so goroutines may restore it at once, any number of times.
 type Snapshot struct {
 	world *World
-	cpus  []*machine.Saved // by node
+	// executors has one for each process, in the order of the nodes.
+	executors []machine.Saved
+	// rerun is set instead of both for a World that has an image.
+	rerun *rerun
 }
 
 // Snapshot copies the World: memory, disks, network, faults and trace. It shares what has not changed since the last.
+// A World that has an image cannot be copied, so Restore then runs it again from the start.
 func (w *World) Snapshot() *Snapshot {
-	s := &Snapshot{world: w.clone(), cpus: make([]*machine.Saved, len(w.nodes))}
-	for i, n := range w.nodes {
-		if n.cpu != nil {
-			s.cpus[i] = n.cpu.Save()
+	if w.rerun != nil {
+		return &Snapshot{rerun: w.rerun.clone()}
+	}
+	s := &Snapshot{world: w.clone()}
+	for _, n := range w.cluster.nodes {
+		for _, p := range n.processes {
+			s.executors = append(s.executors, p.executor.Save())
 		}
 	}
 	return s
@@ -27,37 +34,42 @@ func (w *World) Snapshot() *Snapshot {
 
 // MemorySize returns what a full copy of the processes' memory would take, less the pages that are all zeros.
 func (s *Snapshot) MemorySize() (size int) {
-	for _, saved := range s.cpus {
-		if saved != nil {
-			size += saved.Size()
-		}
+	for _, saved := range s.executors {
+		size += saved.Size()
 	}
 	return size
 }
 
 // Restore returns a World that goes on as the original would have. It gives its events to sink, which may be nil.
 func (s *Snapshot) Restore(sink func(trace.Event)) *World {
-	w := s.world.clone()
-	w.env.Trace.Sink = sink
-	for i, saved := range s.cpus {
-		if saved != nil && w.err == nil {
-			w.nodes[i].cpu, w.err = saved.Restore((*surroundings)(w), w.nodes[i].Process)
+	if s.rerun != nil {
+		return s.rerun.restore(sink)
+	}
+	w, saved := s.world.clone(), s.executors
+	w.cluster.env.Trace.Sink = sink
+	for _, n := range w.cluster.nodes {
+		for _, p := range n.processes {
+			if w.judge.err == nil {
+				p.executor, w.judge.err = saved[0].Restore((*hooks)(w), p.Process)
+			}
+			saved = saved[1:]
 		}
 	}
 	return w
 }
 
-// clone copies all but the CPUs.
+// clone copies all but the executors. TestACopySharesNothingMutable fails if a field is forgotten here.
 func (w *World) clone() *World {
-	c, env := *w, *w.env
-	env.Faults, env.Net, env.Unsupported = env.Faults.Clone(), env.Net.Clone(), maps.Clone(env.Unsupported)
-	c.env, c.wakes, c.tasks, c.lasting = &env, w.wakes.Clone(), w.tasks.Clone(), slices.Clone(w.lasting)
-	c.checks, env.Listener = w.checks.clone(), (*surroundings)(&c)
-	c.nodes = make([]*node, len(w.nodes))
-	for i, n := range w.nodes {
-		copied := *n
-		copied.Host, copied.cpu = n.Clone(&env), nil
-		c.nodes[i] = &copied
-	}
+	c := *w
+	c.tracer = nil
+	c.cluster, c.properties = w.cluster.clone(), w.properties.clone()
+	c.races = w.races.clone()
+	c.agenda.tasks = w.agenda.tasks.Clone()
+	c.active.list = slices.Clone(w.active.list)
+	c.history.events = slices.Clip(w.history.events)
+	c.liveness.waiting = maps.Clone(w.liveness.waiting)
+	c.inbox.sharedKnobs = maps.Clone(w.inbox.sharedKnobs)
+	c.judge.leaks = w.judge.leaks.clone()
+	c.link()
 	return &c
 }

@@ -40,7 +40,7 @@ func TestVerdicts(t *testing.T) {
 		{"spin-calls", engine.Timeout, "", "limits.busy", "probe/hostile.go"},
 		{"flood", engine.Timeout, "", "limits.busy", "probe/hostile.go"},
 		{"sleep 61s", engine.Timeout, "", "did not end within 1m0s", "probe/main.go"},
-		{"fork", engine.Unsupported, "", "function not implemented", ""},
+		{"fork", engine.Unsupported, "", "programs other than those in binaries", ""},
 	} {
 		t.Run(c.command, func(t *testing.T) {
 			s := newScene(t, "probe "+c.command)
@@ -54,5 +54,39 @@ func TestVerdicts(t *testing.T) {
 				t.Fatalf("the same instance then gave %s\nafter %s", describe(again), describe(r))
 			}
 		})
+	}
+}
+
+func TestTheMessageIsTheWholeOfTheLastLogRecord(t *testing.T) {
+	const zap = "2026-01-01T00:00:00.000Z\tFATAL\tapp/main.go:11\tno leader"
+	long := `{"body":"` + strings.Repeat("x", 9000) + `","message":"no leader"}`
+	for _, c := range []struct{ printed, want string }{
+		{"starting\nno leader", "no leader"},
+		{zap + "\nmain.main\n\tapp/main.go:11\nruntime.main\n\truntime/proc.go:290", zap},
+		{"retrying\nmain.try\n\tapp/main.go:5\nno leader", "no leader"},
+		{"main.try\n\tapp/main.go:5", "\tapp/main.go:5"},
+		{"starting\nE0101 a.go:2] \"no leader\" err=<\n\tone\n\ttwo\n > id=41", `E0101 a.go:2] "no leader" err=< one two > id=41`},
+		{"starting\n{\n  \"msg\": \"no leader\"\n}", `{ "msg": "no leader" }`},
+		{"starting\n" + long, long},
+	} {
+		s := newScene(t, "forkbugs say")
+		s.Workload.Args = append(s.Workload.Args, c.printed)
+		if r := s.run(1); r.Message != c.want {
+			t.Errorf("after %.200q, the message is %.200q", c.printed, r.Message)
+		}
+	}
+	if r := newScene(t, "forkbugs trail").run(1); r.Message != "the journal is corrupt" {
+		t.Errorf("after a long stack, the message is %q", r.Message)
+	}
+}
+
+func TestAPanicIsBlamedOnTheLineThatBeganIt(t *testing.T) {
+	source, err := os.ReadFile("testdata/forkbugs/words.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, _, _ := strings.Cut(string(source), "The line that gives up")
+	if r := newScene(t, "forkbugs relay").run(1); !strings.HasSuffix(r.Where, fmt.Sprintf("words.go:%d", strings.Count(before, "\n")+1)) {
+		t.Errorf("at %q: %s", r.Where, r.Stack)
 	}
 }

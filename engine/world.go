@@ -5,14 +5,11 @@
 package engine
 
 import (
-	"slices"
-
-	"github.com/seedfall/seedfall/engine/internal/faults"
 	"github.com/seedfall/seedfall/engine/internal/kernel"
-	"github.com/seedfall/seedfall/engine/internal/network"
 	"github.com/seedfall/seedfall/engine/internal/queue"
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/engine/trace"
+	"github.com/seedfall/seedfall/internal/probe"
 )
 
 // Setup is what a World is made from. The World changes none of it.
@@ -39,65 +36,66 @@ type Setup struct {
 
 // World is one run. It belongs to one goroutine at a time.
 type World struct {
-	setup *Setup
-	plan  *plan.Plan
-	env   *kernel.Env
-	// nodes are in order of name, and then come the workload's machines.
-	nodes []*node
-	// wakes has when each node is next due. running is the one that is on the stack, whose entry is Never.
-	wakes   queue.Tournament
-	running *node
+	// Each part has one job, and a file of its name. A part uses only those above it, through the pointers that link
+	// sets. The two exceptions are interfaces: the supervisor tells phases of progress, and inbox steps the World.
+	cluster    cluster
+	agenda     agenda
+	active     activeFaults
+	coverage   coverageLog
+	properties properties
+	history    historyLog
+	races      raceLog
+	judge      judge
+	supervisor supervisor
+	injector   injector
+	operator   operator
+	phases     phases
+	liveness   liveness
+	inbox      inbox
+
 	// pauseAt is where RunUntil stops.
 	pauseAt plan.Duration
 	// proceed is RunWhile's, while that runs.
 	proceed func() bool
-	// covered has the blocks of the processes that are over.
-	covered Coverage
-
-	agenda
-	phase phase
-	// lasting has the faults that are still in force, oldest first.
-	lasting []lastingFault
-	checks  checks
-	// sharing is whether the shared start is still running, and start what is to keep it. Until it ends, the run's own
-	// seed is nowhere but in seed.
-	sharing bool
-	seed    uint64
-	start   *Start
-
-	result *Result
-	err    error
+	// start, if set, wants a copy of the World when its shared start ends.
+	start *Start
+	// rerun is set if a machine has an image.
+	rerun *rerun
+	// tracer is the debugger's, if there is one.
+	tracer *probe.Tracer
 }
 
 // New returns a World at time 0, before anything has booted.
 func New(setup Setup) *World {
-	p := setup.Plan
-	names := p.Machines()
-	w := &World{setup: &setup, plan: p, wakes: queue.NewTournament(len(names)), sharing: p.SharedStart, seed: setup.Seed}
-	if w.sharing {
-		setup.Seed = sharedSeed
+	w := &World{cluster: newCluster(setup)}
+	w.link()
+	if w.judge.err = w.cluster.attachImages(); w.cluster.tracer != nil {
+		w.rerun = &rerun{setup: setup}
 	}
-	w.env = &kernel.Env{
-		Seed: setup.Seed, Names: names, Unsupported: map[string]int{}, Trace: trace.Recorder{Sink: setup.Trace},
-		Net: network.New(network.Config{Seed: setup.Seed, Hosts: names, Latency: p.Faults.Latency, Links: p.Links}),
-	}
-	if setup.Schedule == nil {
-		w.env.Faults = faults.Draw(p, setup.Seed, names)
-	} else {
-		w.env.Faults = faults.Follow(setup.Schedule, names)
-	}
-	w.env.Listener = (*surroundings)(w)
-	w.env.NoNet = setup.NoNet
-	w.addNodes()
-	w.captureOutputs()
+	w.judge.captureOutputs()
 	w.override()
-	w.setClocks()
-	w.begin()
+	w.injector.injectAtStart()
+	w.phases.begin()
 	return w
 }
 
+// link points each part at the others, in a new World or a copy.
+func (w *World) link() {
+	c := &w.cluster
+	c.env.Listener = (*hooks)(w)
+	w.agenda.env, w.active.cluster, w.coverage.cluster = c.env, c, c
+	w.judge.cluster, w.judge.agenda, w.judge.coverage, w.judge.properties, w.judge.history = c, &w.agenda, &w.coverage, &w.properties, &w.history
+
+	s := &w.supervisor
+	s.cluster, s.agenda, s.active, s.coverage, s.judge = c, &w.agenda, &w.active, &w.coverage, &w.judge
+	s.progress, s.horizon = &w.phases, (*hooks)(w)
+	w.injector.supervisor, w.operator.injector, w.phases.injector = s, &w.injector, &w.injector
+	w.liveness.supervisor, w.liveness.properties = s, &w.properties
+	w.inbox.world = w
+}
+
 // Now returns the virtual time.
-func (w *World) Now() plan.Duration { return w.env.Now }
+func (w *World) Now() plan.Duration { return w.cluster.env.Now }
 
 // Run goes on to the end. An error is the engine's or the host's, and says nothing of the guests.
 func (w *World) Run() (*Result, error) { return w.RunUntil(queue.Never) }
@@ -106,95 +104,94 @@ func (w *World) Run() (*Result, error) { return w.RunUntil(queue.Never) }
 // nothing about how it ends. It does not stop in the middle of sim.Model.Check.
 func (w *World) RunUntil(limit plan.Duration) (*Result, error) {
 	w.pauseAt = max(w.pauseAt, limit)
-	for w.result == nil && w.err == nil && w.step() {
+	w.cluster.do(func() {
+		for !w.judge.over() && w.step() {
+		}
+	})
+	if w.rerun != nil {
+		w.rerun.until = w.pauseAt
 	}
-	return w.result, w.err
+	if w.judge.result != nil && w.judge.err == nil {
+		w.judge.err = w.judgeRaces()
+	}
+	return w.judge.result, w.judge.err
 }
 
 // Close gives the World's instances back to their Guests.
-func (w *World) Close() {
-	// A pool is a stack, so in this order each node of the next World gets the instance that is most like it.
-	for _, n := range slices.Backward(w.nodes) {
-		if n.cpu != nil {
-			n.cpu.Close()
-			n.cpu = nil
-		}
-	}
-}
+func (w *World) Close() { w.cluster.close() }
 
 // step does the next thing, if it comes before pauseAt. At one instant faults come first, then the agenda, the
 // network, and the nodes in order.
 func (w *World) step() bool {
-	at := w.horizon()
+	c, at := &w.cluster, w.horizon()
 	if at >= w.pauseAt {
 		return false
 	}
-	w.env.Now = at
+	c.env.Now = at
 	switch at {
-	case w.env.Faults.Next():
-		w.inject(w.env.Faults.Take())
-	case w.tasks.Next():
-		_, t := w.tasks.Pop()
-		w.do(t)
-	case w.nextPacket():
-		w.env.Net.Step()
+	case c.env.Faults.Next():
+		w.injector.injectNext()
+	case w.agenda.next():
+		w.do(w.agenda.pop())
+	case c.nextPacket():
+		c.env.Net.Step()
 	default:
-		_, index := w.wakes.First()
-		w.stepNode(w.nodes[index])
+		var n *node
+		if n, w.judge.err = c.stepNode(); w.judge.err == nil {
+			w.supervisor.update(n)
+		}
 	}
 	return true
 }
 
-func (w *World) stepNode(n *node) {
-	w.wakes.Set(n.Index, queue.Never)
-	w.running = n
-	w.err = n.cpu.Step()
-	w.running = nil
-	if w.err == nil {
-		w.attend(n)
-	}
-}
-
 // horizon passes on what the network has made ready, and returns when the next thing is due.
 func (w *World) horizon() plan.Duration {
-	for _, ready := range w.env.Net.Drain() {
-		if n := w.nodes[ready.Host]; n.cpu != nil {
-			n.Process.SocketReady(uint64(ready.Socket), ready.Readable, ready.Writable)
-			w.reschedule(n)
-		}
-	}
+	c := &w.cluster
+	c.wakeSockets()
 	if w.proceed != nil && !w.proceed() {
-		w.pauseAt = min(w.pauseAt, w.env.Now+1)
+		w.pauseAt = min(w.pauseAt, c.env.Now+1)
 	}
-	wake, _ := w.wakes.First()
-	return min(wake, w.nextPacket(), w.tasks.Next(), w.env.Faults.Next(), w.pauseAt)
+	return min(c.nextWake(), c.nextSibling(), c.nextPacket(), w.agenda.next(), c.env.Faults.Next(), w.pauseAt)
 }
 
-func (w *World) nextPacket() plan.Duration {
-	if at, ok := w.env.Net.Next(); ok {
-		return at
+// do hands a task that is due to the part that planned it.
+func (w *World) do(t task) {
+	n := w.cluster.nodes[t.node]
+	if t.kind.lapses() && t.epoch != n.epoch {
+		return
 	}
-	return queue.Never
-}
-
-// reschedule must follow whatever may have changed when a node is due.
-func (w *World) reschedule(n *node) {
-	switch {
-	case n == w.running:
-	case n.cpu == nil:
-		w.wakes.Set(n.Index, queue.Never)
-	default:
-		w.wakes.Set(n.Index, n.cpu.Next(n.pauses > 0))
+	switch t.kind {
+	case taskBoot:
+		w.supervisor.boot(n)
+	case taskReady:
+		w.supervisor.markReady(n, w.Now())
+	case taskKill:
+		w.supervisor.killAfterGrace(n)
+	case taskRequest:
+		w.inbox.serve(n, t.request)
+	case taskLiveness:
+		w.liveness.check(n, t)
+	case taskEndFault:
+		w.active.end(func(f *activeFault) bool { return f.id == t.fault })
+	case taskEndSharedStart:
+		w.endSharedStart()
+	case taskStopPreempting:
+		n.stopPreempting()
+	case taskAdmin:
+		if w.phases.current <= working {
+			w.operator.administer(t.admin)
+		}
+	case taskAdvance, taskDeadline, taskSetupDeadline, taskStartFaults, taskStopFaults:
+		w.phases.do(t)
+	case taskNothing:
 	}
 }
 
-// net returns the network, at the present time.
-func (w *World) net() *network.Network {
-	w.env.Net.SetTime(w.env.Now)
-	return w.env.Net
+// hooks is a World as its kernel and its executors call it. It keeps those methods out of the public API.
+type hooks World
+
+func (h *hooks) Horizon() plan.Duration { return (*World)(h).horizon() }
+
+func (h *hooks) ReceiveLine(p *kernel.Process, line []byte) {
+	h.inbox.hear(h.cluster.nodes[p.Host.Index], p, line)
 }
-
-// surroundings is a World as its CPUs see it.
-type surroundings World
-
-func (s *surroundings) Horizon() plan.Duration { return (*World)(s).horizon() }

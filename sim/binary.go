@@ -11,7 +11,7 @@ import (
 )
 
 // Package json turns every byte that is not UTF-8 into U+FFFD. This file writes them as \udc80 to \udcff instead,
-// which no text has. On its way through package json, such a byte is a mark and two hex digits.
+// which valid text never has. To survive package json, such a byte is first replaced by a mark and two hex digits.
 
 const byteEscape = `\udc`
 
@@ -57,7 +57,7 @@ func unmarshal[T any](data []byte, value *T) error {
 	return err
 }
 
-// unusedMark returns a character for private use that data lacks.
+// unusedMark returns a private-use character that data does not contain.
 func unusedMark(data []byte) string {
 	mark := '\U000f0000'
 	for bytes.ContainsRune(data, mark) {

@@ -9,10 +9,10 @@ import (
 	"time"
 )
 
-// simulable is a constant, so that a native build drops nearly all of this package.
+// simulable is whether this is a build for the simulator. As a constant, it lets other builds drop most of this package.
 const simulable = runtime.GOARCH == "wasm"
 
-// protocol is the version of request and reply. Package engine has the other end, in channel.go.
+// protocol is the version of request and reply. Package engine has the other end, in request.go.
 const protocol = 1
 
 // device is the channel to the engine, or nil. No fault strikes it.
@@ -49,9 +49,11 @@ type reply struct {
 }
 
 // tell sends a request that has no reply. A value that JSON cannot hold is the caller's bug.
-func tell(r request) {
+func tell(r request) { send(r, json.Marshal) }
+
+func send(r request, encode func(any) ([]byte, error)) {
 	r.Version = protocol
-	line, err := json.Marshal(struct {
+	line, err := encode(struct {
 		Request request `json:"seedfall"`
 	}{r})
 	if err == nil {
@@ -61,7 +63,7 @@ func tell(r request) {
 }
 
 var (
-	// asking is held from a request to its reply.
+	// asking is held from sending a request until its reply is read, so that replies cannot be mixed up.
 	asking  sync.Mutex
 	replies = sync.OnceValue(func() *bufio.Reader { return bufio.NewReader(device()) })
 )

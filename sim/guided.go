@@ -61,7 +61,7 @@ func SometimesLessThanOrEqualTo[T Number](left, right T, message string, details
 	}
 }
 
-// compare scores left - right, times direction.
+// compare reports a numeric property. Its score, which explore tries to raise, is left - right times direction.
 func compare[T Number](kind string, condition bool, left, right T, direction float64, message string, details []any) {
 	s := siteOf(kind, message)
 	s.guide(direction * (float64(left) - float64(right)))
@@ -88,7 +88,7 @@ func SometimesAll(conditions Conditions, message string, details ...any) {
 }
 
 func group(kind string, conditions Conditions, message string, details []any) {
-	// sought counts the parts that are as a search would want them: true for Sometimes, and false for Always.
+	// sought counts the parts with the value that explore steers toward: true for Sometimes, and false for Always.
 	sought, wanted := 0, kind == sometimes
 	for _, holds := range conditions {
 		if holds == wanted {

@@ -41,13 +41,7 @@ func (op Op) Info() { op.record("info", nil) }
 
 func (op Op) record(outcome string, value any) {
 	if Active() {
-		r := request{Version: protocol, Do: "history", Number: op.id, Event: &event{outcome, op.f, op.key, value}}
-		line, err := marshal(struct {
-			Request request `json:"seedfall"`
-		}{r})
-		check(err)
-		_, err = device().Write(append(line, '\n'))
-		check(err)
+		send(request{Do: "history", Number: op.id, Event: &event{outcome, op.f, op.key, value}}, marshal)
 	}
 }
 

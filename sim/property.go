@@ -21,7 +21,7 @@ const (
 	eventually          = "eventually"
 )
 
-// Assert fails the run if condition is false. Unlike a property it has no name, and nobody minds if it never runs.
+// Assert fails the run if condition is false. Unlike a property it has no name, and a sweep passes if it never runs.
 func Assert(condition bool, format string, args ...any) {
 	if !condition && Active() {
 		tell(request{Do: "assert", Name: fmt.Sprintf(format, args...), Where: caller(1), Stack: string(debug.Stack())})
@@ -83,7 +83,7 @@ func Eventually(condition func() bool, within time.Duration, message string) {
 	tell(r)
 }
 
-// site is what the engine has been told of a property, which need not be said again.
+// site remembers what the engine has been told of a property, so that it is not sent again.
 type site struct {
 	kind, message string
 	held, missed  atomic.Bool
@@ -95,7 +95,7 @@ type siteKey struct{ kind, message string }
 
 var (
 	sites sync.Map // from siteKey to *site
-	// recent spares a hot loop the hashing of its message.
+	// recent caches the last lookups, so that a hot loop does not hash its message each time.
 	recent [256]atomic.Pointer[site]
 )
 
@@ -131,7 +131,7 @@ func observe(kind string, condition bool, message string, details []any) {
 	}
 }
 
-// apiDepth is how far the user's call is above report.
+// apiDepth is how many stack frames lie between report and the user's call.
 const apiDepth = 3
 
 func (s *site) report(condition bool, details []any) {
@@ -149,7 +149,7 @@ func (s *site) report(condition bool, details []any) {
 	}
 }
 
-// guide tells how near a property has come to failing, or for Sometimes to holding, if that is a record.
+// guide tells the engine how near a property came to failing, or for Sometimes to holding, if that is the nearest yet.
 func (s *site) guide(score float64) {
 	if score > math.Float64frombits(s.best.Load()) && !math.IsInf(score, 0) && Active() {
 		s.best.Store(math.Float64bits(score))

@@ -22,6 +22,12 @@ type Properties struct {
 	Waive []string `json:"waive"`
 }
 
+// Races says which data races to overlook, in programs that were built with the race detector.
+type Races struct {
+	// Suppress has packages and functions. A race is overlooked if the stack of either access has one. A * matches any text.
+	Suppress []string `json:"suppress"`
+}
+
 // Output is something that a machine writes, to be compared with a golden file.
 type Output struct {
 	Node string `json:"node"`
@@ -74,3 +80,13 @@ func (p *Plan) Binaries() []string {
 	}
 	return slices.Sorted(maps.Keys(names))
 }
+
+// Leaks says what becomes of goroutines that can never run again. The empty value is LeaksWarn.
+type Leaks string
+
+// The values of Leaks.
+const (
+	LeaksOff  Leaks = "off"
+	LeaksWarn Leaks = "warn"
+	LeaksFail Leaks = "fail"
+)

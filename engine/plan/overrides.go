@@ -4,6 +4,8 @@ package plan
 type Overrides struct {
 	// Args, unless it is empty, replaces the arguments of the workload.
 	Args []string `json:"args,omitempty"`
+	// Duration, unless it is 0, replaces the Plan's.
+	Duration Duration `json:"duration,omitzero"`
 	// PreemptUntil has machines whose goroutines are preempted only until a time.
 	PreemptUntil map[string]Duration `json:"preempt_until,omitempty"`
 	Sabotage     Sabotage            `json:"sabotage,omitempty"`

@@ -37,6 +37,8 @@ type Plan struct {
 
 	History    History    `json:"history"`
 	Properties Properties `json:"properties"`
+	Races      Races      `json:"races"`
+	Leaks      Leaks      `json:"leaks"`
 	// Golden has the outputs to capture, by the path of their golden file in the test's package.
 	Golden map[string]Output `json:"golden"`
 }
@@ -68,7 +70,8 @@ type Node struct {
 	Restart Restart           `json:"restart"`
 	// ExpectedExits are the non-zero exit codes that are no failure.
 	ExpectedExits []int `json:"expected_exits"`
-	// MayExitOnIOError excuses any exit or panic of a process that was given an injected EIO or ENOSPC.
+	// MayExitOnIOError excuses any exit or panic of a process that was given an injected EIO or ENOSPC, or that
+	// could not open a file for want of descriptors.
 	MayExitOnIOError bool `json:"may_exit_on_io_error"`
 	// Checker runs on the node's disk before every restart, as fsck would. It must exit 0.
 	Checker *Program `json:"checker,omitempty"`
@@ -174,6 +177,8 @@ type Limits struct {
 	Disk Size `json:"disk"`
 	// Busy is how long a process may compute without once waiting before it counts as a runaway.
 	Busy Duration `json:"busy"`
+	// Retries is how many failing calls of a tight retry loop fit in Duration: such a loop is slowed to that pace. 0 slows none.
+	Retries int `json:"retries"`
 }
 
 // Bounds on a Plan.
@@ -181,6 +186,8 @@ const (
 	MaxNodes    = 1000
 	MaxMemory   = 2 * GiB
 	MaxDuration = 10 * 365 * 24 * Hour
+	// MaxLatency leaves room to multiply a latency by the factor of a slow node, and to add many of them up.
+	MaxLatency = Hour
 )
 
 // Default returns a Plan that lacks only its workload.
@@ -189,10 +196,12 @@ func Default() Plan {
 		Version:    Version,
 		Workload:   Workload{Clients: 1},
 		Properties: Properties{Waive: []string{}},
+		Races:      Races{Suppress: []string{}},
+		Leaks:      LeaksWarn,
 		Duration:   60 * Second,
 		Faults:     DefaultFaults(),
 		Preempt:    Preempt{Strategy: PreemptNone, Loops: true, Depth: 2},
-		Limits:     Limits{Memory: 1 * GiB, Disk: 1 * GiB, Busy: 5 * Second},
+		Limits:     Limits{Memory: 1 * GiB, Disk: 1 * GiB, Busy: 5 * Second, Retries: 250_000},
 	}
 }
 

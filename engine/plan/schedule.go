@@ -12,10 +12,14 @@ type Fault struct {
 	Op uint64 `json:"op,omitempty"`
 	// For is how long the fault lasts; after a death, how long the node stays down.
 	For Duration `json:"for,omitzero"`
-	// By is how far a clock moves, or how much latency a link gains.
+	// By is how far a clock moves, how much latency a link or DNS gains, or how old stale answers are.
 	By Duration `json:"by,omitzero"`
 	// Amount is how many times slower a node is, or a clock's drift in parts per billion.
 	Amount int64 `json:"amount,omitempty"`
+	// Bandwidth is the bytes a second that a throttle leaves.
+	Bandwidth Size `json:"bandwidth,omitempty"`
+	// Mode is one of the Modes of the kind's Spec.
+	Mode Mode `json:"mode,omitempty"`
 	// Cuts are the links that a network fault strikes.
 	Cuts []Cut `json:"cuts,omitempty"`
 	// Salt seeds the details, such as which unsynced writes survive.
@@ -33,60 +37,5 @@ type Cut struct {
 // Kind is a kind of Fault. Its name is the config's key, less any "_per_sec".
 type Kind string
 
-// Kinds that strike at a time.
-const (
-	Crash        Kind = "crash"
-	ClusterCrash Kind = "cluster_crash"
-	Kill         Kind = "kill"
-	Term         Kind = "term"
-	Pause        Kind = "pause"
-	Slow         Kind = "slow"
-	BitRot       Kind = "bit_rot"
-	DiskFull     Kind = "disk_full"
-	Scribble     Kind = "scribble"
-	Partition    Kind = "partition"
-	OneWayCut    Kind = "one_way_cut"
-	Clog         Kind = "clog"
-	SlowLink     Kind = "slow_link"
-	Reset        Kind = "reset"
-	ClockSkew    Kind = "clock_skew"
-	ClockDrift   Kind = "clock_drift"
-	ClockJump    Kind = "clock_jump"
-)
-
-// Reseed is no fault, and is never drawn. It records where a run was branched: from its time on, every random choice
-// comes from its Salt.
-const Reseed Kind = "reseed"
-
-// Kinds that strike an operation.
-const (
-	CrashOnIO        Kind = "crash_on_io"
-	FsyncEIO         Kind = "fsync_eio"
-	ReadEIO          Kind = "read_eio"
-	WriteEIO         Kind = "write_eio"
-	ShortWrite       Kind = "short_write"
-	LostWrite        Kind = "lost_write"
-	MisdirectedWrite Kind = "misdirected_write"
-	ShortRead        Kind = "short_read"
-	UDPLoss          Kind = "udp_loss"
-	UDPDuplicate     Kind = "udp_duplicate"
-	UDPReorder       Kind = "udp_reorder"
-	Buggify          Kind = "buggify"
-)
-
-// TimedKinds and OpKinds list every Kind but Reseed.
-var (
-	TimedKinds = []Kind{
-		ClockSkew, ClockDrift, ClockJump, Crash, ClusterCrash, Kill, Term, Pause, Slow,
-		BitRot, DiskFull, Scribble, Partition, OneWayCut, Clog, SlowLink, Reset,
-	}
-	OpKinds = []Kind{
-		CrashOnIO, FsyncEIO, ReadEIO, WriteEIO, ShortWrite, LostWrite, MisdirectedWrite,
-		ShortRead, UDPLoss, UDPDuplicate, UDPReorder, Buggify,
-	}
-)
-
-// OfWorld reports whether faults of this kind belong to no one node.
-func (k Kind) OfWorld() bool {
-	return k == ClusterCrash || k == Scribble || k == Partition || k == Reseed
-}
+// Mode is one of the ways in which a Kind can strike.
+type Mode string

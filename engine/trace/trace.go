@@ -1,10 +1,11 @@
-// Package trace records what happens in a world: a rolling hash of everything, and the last few events as text.
+// Package trace records what happens in a world: a rolling hash of everything, and the last few events.
+//
+// An event is a typed value, whose text is made from it last.
 package trace
 
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/seedfall/seedfall/engine/plan"
 )
@@ -27,48 +28,31 @@ const (
 // Kinds lists every Kind.
 var Kinds = []Kind{Process, Log, Fault, Admin, Disk, Net, Check, History}
 
-// Event is one line of a trace. Text may hold any bytes that a guest wrote.
-type Event struct {
-	At plan.Duration `json:"at"`
-	// Node is empty for an event of the whole world.
-	Node string `json:"node"`
-	Kind Kind   `json:"kind"`
-	Text string `json:"text"`
-}
-
-// Message is the text of an event, not yet formatted, since most events are hashed and never read.
-type Message struct {
-	// Format is a constant for fmt, whose operands are [1] S, [2] A, [3] B and [4] A as a plan.Size. When it is
-	// empty, the text is S.
-	Format string
-	S      string
-	A, B   int64
+// Entry is an event that is about to be recorded. Most are hashed and never read, so its text is made only on demand.
+type Entry struct {
+	Fields
+	// Text is the line of a log or a history, or the note on a fault. Other types are worded from their Fields.
+	Text string
 	// Sum is hashed but not shown: a checksum of the data that moved.
 	Sum uint32
 }
 
-// Text makes a Message of plain text.
-func Text(s string) Message { return Message{S: s} }
-
-func (m Message) String() string {
-	if m.Format == "" {
-		return m.S
-	}
-	if !strings.Contains(m.Format, "%[") {
-		return m.Format
-	}
-	return fmt.Sprintf(m.Format, m.S, m.A, m.B, plan.Size(m.A))
-}
-
+// entry is an Entry that a Recorder remembers.
 type entry struct {
-	serial  uint64
-	at      plan.Duration
-	node    string
-	kind    Kind
-	message Message
+	Entry
+	serial uint64
+	at     plan.Duration
+	node   string
+	kind   Kind
 }
 
-func (e *entry) event() Event { return Event{e.at, e.node, e.kind, e.message.String()} }
+func (e *entry) event() Event {
+	event := Event{At: e.at, Node: e.node, Kind: e.kind, Text: e.Text, Fields: e.Fields}
+	if text := wordings[e.Type].text; text != nil {
+		event.Text = text(&e.Fields)
+	}
+	return event
+}
 
 // kept is how many events of each group a Recorder remembers.
 const kept = 24
@@ -84,29 +68,48 @@ type Recorder struct {
 	// Sink, if set, is given every event.
 	Sink func(Event)
 
-	hash            uint64
-	count           uint64
-	story, logs, io ring
+	hash                      uint64
+	count                     uint64
+	story, children, logs, io ring
+	beforeStack               entry
 }
 
-// Add records an event.
-func (r *Recorder) Add(at plan.Duration, node string, kind Kind, m Message) {
-	h := mix(mix(mix(mix(r.hash, uint64(at)), uint64(m.A)), uint64(m.B)), uint64(m.Sum))
-	r.hash = mixString(mixString(mixString(h, node), m.Format), m.S)
+// Record records an event.
+func (r *Recorder) Record(at plan.Duration, node string, e *Entry) {
+	r.record(at, node, e.Type.Kind(), e)
+}
+
+func (r *Recorder) record(at plan.Duration, node string, kind Kind, e *Entry) {
+	h := mix(mix(mix(mix(mix(r.hash, uint64(at)), uint64(e.Size)), uint64(e.Offset)), uint64(e.Number)), uint64(e.Sum))
+	words := e.Text
+	if e.Fault != "" {
+		words = "" // The note on a fault is the engine's wording, and not a guest's.
+	}
+	for i, s := range [...]string{node, string(e.Type), e.Path, e.NewPath, e.Address, e.Name, e.Details, string(e.Fault), e.Property, words} {
+		if s != "" {
+			h = mixString(h+uint64(i), s)
+		}
+	}
+	r.hash = h
 	r.count++
 
 	group := &r.story
-	switch kind {
-	case Log, Check:
+	switch {
+	case kind == Process && e.Type.IsAboutChild():
+		group = &r.children
+	case kind == Log, kind == Check:
 		group = &r.logs
-	case Disk, Net, History:
+	case kind == Disk, kind == Net, kind == History:
 		group = &r.io
 	}
-	e := &group.entries[group.count%kept]
+	kept := &group.entries[group.count%kept]
 	group.count++
-	*e = entry{r.count, at, node, kind, m}
+	kept.Entry, kept.serial, kept.at, kept.node, kept.kind = *e, r.count, at, node, kind
+	if kind == Log && isPlace(e.Text) {
+		r.noteFrame(node)
+	}
 	if r.Sink != nil {
-		r.Sink(e.event())
+		r.Sink(kept.event())
 	}
 }
 
@@ -116,7 +119,7 @@ func (r *Recorder) Hash() string { return fmt.Sprintf("%016x", r.hash) }
 // Tail returns, in order, the last few faults and process events, log lines, and disk and network operations.
 func (r *Recorder) Tail() []Event {
 	var entries []entry
-	for _, group := range []*ring{&r.story, &r.logs, &r.io} {
+	for _, group := range []*ring{&r.story, &r.children, &r.logs, &r.io} {
 		entries = append(entries, group.entries[:min(group.count, kept)]...)
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return int(int64(a.serial - b.serial)) })

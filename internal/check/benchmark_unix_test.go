@@ -48,3 +48,22 @@ func BenchmarkListAppend(b *testing.B) {
 	b.ReportMetric(float64(large)/float64(small), "x-of-100k")
 	b.ReportMetric(peak/(1<<20), "peak-MiB")
 }
+
+// BenchmarkRWRegister checks 100,000 transactions of 10 clients on 100 keys, at the level of the database that ran them.
+func BenchmarkRWRegister(b *testing.B) {
+	for _, level := range []isolation.Level{isolation.SnapshotIsolation, isolation.Serializable, isolation.StrictSerializable} {
+		o := Options{Model: registers, Consistency: isolation.Levels()[level]}
+		b.Run(o.Consistency, func(b *testing.B) {
+			d := database{model: registers, level: level, txns: 100_000, width: 10, keys: 100, steps: 5, retire: 1 << 30, mishaps: 100}
+			events := d.run(rand.New(rand.NewPCG(1, 0)))
+			start, _ := usage(b)
+			for range b.N {
+				if r := judge(b, events, o); r.Verdict != Valid || r.Incomplete {
+					b.Fatal(r.Message)
+				}
+			}
+			end, _ := usage(b)
+			b.ReportMetric(float64(end-start)/float64(b.N), "ns/op")
+		})
+	}
+}

@@ -49,6 +49,8 @@ type Result struct {
 	Message     string `json:"message"`
 	Explanation string `json:"explanation,omitempty"`
 	Operations  Counts `json:"operations"`
+	// Incomplete marks a valid history of rw-register in which a limit may have hidden an isolation.NoVersionOrder.
+	Incomplete bool `json:"incomplete,omitempty"`
 	// An invalid history has Anomalies if the model is transactional, and otherwise a Violation.
 	Violation *linear.Violation   `json:"violation,omitempty"`
 	Anomalies []isolation.Anomaly `json:"anomalies,omitempty"`
@@ -92,7 +94,11 @@ func History(events []history.Event, o Options) (*Result, error) {
 	}
 	ops, err := history.Pair(events, level < len(levels)-1) // Only the strongest level looks at real time.
 	if err != nil {
-		return nil, err
+		return nil, explainUnpaired(events, err)
+	}
+	malformed, vacuous := checkFields(ops, o.Model)
+	if malformed != nil {
+		return nil, malformed
 	}
 	r := &Result{Verdict: Valid, Model: o.Model, Consistency: o.Consistency, Operations: count(ops)}
 	if IsTransactional(o.Model) {
@@ -102,6 +108,9 @@ func History(events []history.Event, o Options) (*Result, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if r.Verdict == Valid && vacuous != nil {
+		return nil, vacuous
 	}
 	if r.Verdict == Valid && r.Operations.OK == 0 {
 		r.Message = "no operation succeeded, so there was nothing to check"
@@ -123,9 +132,15 @@ func count(ops []history.Op) (counts Counts) {
 	return counts
 }
 
-func (r *Result) checkIsolation(ops []history.Op, level isolation.Level, o Options) (err error) {
-	if r.Anomalies, err = isolation.Check(ops, o.Model, level, o.Steps); len(r.Anomalies) == 0 {
+func (r *Result) checkIsolation(ops []history.Op, level isolation.Level, o Options) error {
+	outcome, err := isolation.Check(ops, o.Model, level, o.Steps, o.Bytes)
+	if r.Anomalies, r.Incomplete = outcome.Anomalies, outcome.Incomplete; len(r.Anomalies) == 0 {
 		r.Message = fmt.Sprintf("no anomaly that %s forbids", o.Consistency)
+		if r.Incomplete {
+			r.Message += fmt.Sprintf(" was found, but the search for an order of the writes reached its limit of %d steps or %d MiB", o.Steps, o.Bytes>>20)
+			r.Explanation = "An anomaly that shows only when every order of some writes is tried may have been missed.\n" +
+				"Read each key before writing it, use list-append, or raise the limits.\n"
+		}
 		return err
 	}
 	first := r.Anomalies[0]

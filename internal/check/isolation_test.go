@@ -86,6 +86,9 @@ func TestMinimalAnomalies(t *testing.T) {
 		{registers, "x:null y=1, y:null x=1", "G2", isolation.RepeatableRead, "rw rw"},
 		{registers, "x=1 | x=2 | x:1", "G-single-realtime", isolation.StrictSerializable, "realtime rw"},
 		{registers, "x=1, x=2 | x:1 | x:2", "G0-realtime", isolation.StrictSerializable, "ww ww"},
+		{registers, "x=1 y=1, x=2 y=2, x:1 y:2", "no-version-order", isolation.SnapshotIsolation, ""},
+		{registers, "info x=1 y=1, x=2 y=2, x:1 y:2", "no-version-order", isolation.SnapshotIsolation, ""},
+		{registers, "x=1 y=1, x:1 y=2, y:1 x=2", "no-version-order", isolation.RepeatableRead, ""},
 		{registers, "x=1 x:null", "internal", isolation.ReadUncommitted, ""},
 		{registers, "x:1", "garbage", isolation.ReadUncommitted, ""},
 	} {
@@ -138,7 +141,7 @@ func TestDatabasesKeepTheirLevels(t *testing.T) {
 				events := database{model, level, 200, 5, 4, 4, 12, 10}.run(rand.New(rand.NewPCG(seed, 0)))
 				for at, name := range isolation.Levels() {
 					r := judge(t, events, Options{Model: model, Consistency: name})
-					if r.Verdict != Valid && isolation.Level(at) < broken {
+					if (r.Verdict != Valid || r.Incomplete) && isolation.Level(at) < broken {
 						t.Fatalf("%s at level %d, seed %d: %s\n%s", model, level, seed, r.Message, r.Explanation)
 					}
 					if r.Verdict == Invalid && isolation.Level(at) == broken {
@@ -197,11 +200,10 @@ func corrupt(r *rand.Rand, model string, events []history.Event) {
 	}
 }
 
-// With lists the checker is exact. With registers it may miss an anomaly, but never invents one.
 func TestIsolationAgreesWithBruteForce(t *testing.T) {
 	for _, model := range []string{lists, registers} {
 		for _, level := range []string{"serializable", "strict-serializable"} {
-			caught, missed := 0, 0
+			caught := 0
 			for seed := range uint64(4000) {
 				r := rand.New(rand.NewPCG(seed, 0))
 				events := database{model, isolation.Level(1 + r.IntN(5)), 2 + r.IntN(5), 1 + r.IntN(4), 1 + r.IntN(3), 4, 99, 8}.run(r)
@@ -210,16 +212,13 @@ func TestIsolationAgreesWithBruteForce(t *testing.T) {
 				}
 				got := judge(t, events, Options{Model: model, Consistency: level})
 				valid := someOrder(pair(t, events), level != "serializable", map[history.Value]string{}, serially(model))
-				switch {
-				case valid && got.Verdict != Valid, !valid && got.Verdict == Valid && model == lists:
+				if valid != (got.Verdict == Valid) {
 					t.Fatalf("%s, seed %d: %s, but a serial order exists: %t\n%s%s", model, seed, got.Message, valid, got.Explanation, dump(events))
-				case !valid && got.Verdict == Valid:
-					missed++
-				case !valid:
+				} else if !valid {
 					caught++
 				}
 			}
-			if t.Logf("%s, %s: caught %d, missed %d", model, level, caught, missed); caught < 400 || missed > caught/10 {
+			if t.Logf("%s, %s: caught %d", model, level, caught); caught < 400 {
 				t.Fail()
 			}
 		}

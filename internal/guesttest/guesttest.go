@@ -38,9 +38,14 @@ func Overlay(t testing.TB) string {
 // Build builds the main package in dir for wasip1, with the go command's flags.
 func Build(t testing.TB, dir string, flags ...string) []byte {
 	t.Helper()
-	out := filepath.Join(t.TempDir(), "guest.wasm")
+	return build(t, dir, []string{"GOOS=wasip1", "GOARCH=wasm"}, flags...)
+}
+
+func build(t testing.TB, dir string, environ []string, flags ...string) []byte {
+	t.Helper()
+	out := filepath.Join(t.TempDir(), "guest")
 	build := exec.Command("go", slices.Concat([]string{"build", "-trimpath", "-buildvcs=false", "-o", out}, flags)...)
-	build.Dir, build.Env = dir, append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
+	build.Dir, build.Env = dir, append(os.Environ(), environ...)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building %s: %v\n%s", dir, err, output)
 	}
@@ -69,16 +74,29 @@ var loaded = struct {
 // Load returns the guest of the main package in dir. It is shared by all tests of the process, which must not close it.
 func Load(t testing.TB, dir string) *engine.Guest {
 	t.Helper()
+	return load(t, dir, func() []byte { return Link(t, dir) })
+}
+
+// load returns the guest of a name, which it links if this is the first time.
+func load(t testing.TB, name string, link func() []byte) *engine.Guest {
+	t.Helper()
+	return loadOnce(t, name, func() ([]byte, error) { return engine.Prepare(link()) })
+}
+
+func loadOnce(t testing.TB, name string, prepare func() ([]byte, error)) *engine.Guest {
+	t.Helper()
 	loaded.Lock()
 	defer loaded.Unlock()
-	if loaded.guests[dir] == nil {
-		guest, err := engine.LoadGuest(Prepare(t, dir), "")
+	if loaded.guests[name] == nil {
+		prepared, err := prepare()
+		if err == nil {
+			loaded.guests[name], err = engine.LoadGuest(prepared, "")
+		}
 		if err != nil {
 			t.Fatal(err)
 		}
-		loaded.guests[dir] = guest
 	}
-	return loaded.guests[dir]
+	return loaded.guests[name]
 }
 
 // overlayFile writes the overlay to the user's cache directory, where it can outlive a test and be found again.

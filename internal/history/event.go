@@ -37,6 +37,8 @@ type Event struct {
 	Time int64 `json:"time,omitempty"`
 	// Line is where the event starts in its file, if it has one.
 	Line int `json:"line,omitempty"`
+	// Spelling is set for the first events of a file.
+	Spelling *Spelling `json:"-"`
 }
 
 // Fields is an event as it was written, not yet checked.

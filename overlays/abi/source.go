@@ -6,3 +6,8 @@ import _ "embed" // for Source
 //
 //go:embed abi.go
 var Source string
+
+// RaceSource is the text of race.go.
+//
+//go:embed race.go
+var RaceSource string

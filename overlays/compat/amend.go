@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// Amendment is what a seedfall_compat says of a package.
+// Amendment is a user's change to a package's files, as the rule seedfall_compat gives it.
 type Amendment struct {
-	// Exclude has patterns for the names of files to leave out. They spare tests.
+	// Exclude has patterns for the names of files to leave out. Test files are never left out.
 	Exclude []string
-	// StandIns are more files.
+	// StandIns are files to add, usually in place of those that are left out.
 	StandIns []Source
 	// Target, if set, is the only one to try.
 	Target string
@@ -38,28 +38,4 @@ func (pkg Package) amended() (Package, error) {
 	}
 	pkg.Sources = append(slices.DeleteFunc(slices.Clone(pkg.Sources), func(src Source) bool { return dropped[src] }), pkg.StandIns...)
 	return pkg, nil
-}
-
-// compare tells how files differ from those of a plain build for linux/arm64, with cgo.
-func (r *Report) compare(pkg Package, files []*file) error {
-	plain := Target{OS: linuxARM64.OS, Arch: linuxARM64.Arch, Tags: []string{"cgo"}}
-	shipped := map[string]bool{}
-	for _, src := range pkg.Sources {
-		match, err := plain.matches(src, pkg.Tags)
-		if err != nil {
-			return err
-		}
-		shipped[src.Name] = match
-		// A test is declared with its package, but may be compiled apart from it.
-		if match && (isGo(src) || isAssembly(src)) && pkg.Part != ExternalTest && !strings.HasSuffix(src.Path, "_test.go") &&
-			!slices.ContainsFunc(files, func(f *file) bool { return f.Name == src.Name }) {
-			r.Omitted = append(r.Omitted, path.Base(src.Name))
-		}
-	}
-	for _, f := range files {
-		if !shipped[f.Name] {
-			r.Added = append(r.Added, path.Base(f.Name))
-		}
-	}
-	return nil
 }

@@ -80,7 +80,7 @@ func (c *checker) all(set fileSet, imports []Blocker) []Blocker {
 	if len(own) == 0 && len(imports) == 0 {
 		own = c.typeErrors(files)
 	}
-	// cgo files often have a twin in pure Go. Only without one are they the cause.
+	// A package with cgo files often has a fallback in pure Go. They are to blame only if the rest does not compile.
 	var cgo []Blocker
 	if len(own) > 0 || len(files) == 0 {
 		for _, f := range set.cgo {

@@ -108,7 +108,7 @@ func TestChoose(t *testing.T) {
 			target: "linux/arm64", chosen: "f.go",
 		},
 		{
-			name:   "cgo has a twin",
+			name:   "cgo has a fallback",
 			files:  map[string]string{"a.go": usesF, "c.go": "package p\nimport \"C\"\n" + goF, "pure.go": when("!cgo", goF)},
 			target: "linux/arm64", chosen: "a.go pure.go",
 		},

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Diagnosis is all that sets one program's guest apart from its build for Linux.
+// Diagnosis lists every way in which a program's guest differs from its build for Linux.
 type Diagnosis struct {
 	// Blockers keep it from building.
 	Blockers []Cause `json:"blockers"`
@@ -18,7 +18,7 @@ type Diagnosis struct {
 	main Report
 }
 
-// Hazard is an import of a standard package that cannot work in a guest.
+// Hazard is an import of a standard package that may not work in a guest.
 type Hazard struct {
 	Import string `json:"import"`
 	// Chain is a shortest path of imports to the package that imports it.
@@ -33,9 +33,9 @@ type Difference struct {
 	Added   []string `json:"added,omitempty"`
 }
 
-// hazards has what to do about each such package.
+// hazards has the advice for each standard package that may not work in a guest.
 var hazards = map[string]string{
-	"os/exec": "A guest cannot start a subprocess. If the program does, turn that off, or run the other program as a node.",
+	"os/exec": "A guest can start only itself and the test's other binaries, as /usr/bin/NAME. If the program starts another, add that or turn it off.",
 	"plugin":  "A guest cannot load a plugin. If the program does, link that code in.",
 }
 

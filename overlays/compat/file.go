@@ -102,6 +102,9 @@ func (f *file) unconstrained() []byte {
 		at = c.end
 	}
 	out.Write(f.text[at:])
+	if isGo(f.Source) {
+		return keepEndlessLoops(out.Bytes())
+	}
 	return out.Bytes()
 }
 

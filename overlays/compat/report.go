@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 )
@@ -45,13 +46,13 @@ func ReadReport(path string) (r Report, err error) {
 // Blocked reports whether the package cannot be part of a guest.
 func (r Report) Blocked() bool { return len(r.Causes) > 0 }
 
-// Attempt is a target whose files did not suit.
+// Attempt is a target that was tried, and whose files do not compile.
 type Attempt struct {
 	Target   string    `json:"target"`
 	Blockers []Blocker `json:"blockers"`
 }
 
-// Blocker is one reason for that.
+// Blocker is one reason why the files of a target do not compile.
 type Blocker struct {
 	Kind Kind   `json:"kind"`
 	Pos  string `json:"pos"`
@@ -138,4 +139,29 @@ func (b Blocker) String() string {
 		return fmt.Sprintf("%s: imports %s, which does not compile", b.Pos, b.Text)
 	}
 	return b.Pos + ": " + b.Text
+}
+
+// compare fills in Omitted and Added: how the chosen files differ from those of a plain build for linux/arm64, with
+// cgo.
+func (r *Report) compare(pkg Package, files []*file) error {
+	plain := Target{OS: linuxARM64.OS, Arch: linuxARM64.Arch, Tags: []string{"cgo"}}
+	shipped := map[string]bool{}
+	for _, src := range pkg.Sources {
+		match, err := plain.matches(src, pkg.Tags)
+		if err != nil {
+			return err
+		}
+		shipped[src.Name] = match
+		// A test is declared with its package, but may be compiled apart from it.
+		if match && (isGo(src) || isAssembly(src)) && pkg.Part != ExternalTest && !strings.HasSuffix(src.Path, "_test.go") &&
+			!slices.ContainsFunc(files, func(f *file) bool { return f.Name == src.Name }) {
+			r.Omitted = append(r.Omitted, path.Base(src.Name))
+		}
+	}
+	for _, f := range files {
+		if !shipped[f.Name] {
+			r.Added = append(r.Added, path.Base(f.Name))
+		}
+	}
+	return nil
 }

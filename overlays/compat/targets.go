@@ -74,8 +74,11 @@ func fileSets(pkg Package) ([]fileSet, error) {
 			}
 			set.add(files[i], pkg.Part)
 		}
-		if pkg.ImportPath == unixPath {
+		switch pkg.ImportPath {
+		case unixPath:
 			set.files = routeToSyscall(set.files)
+		case antithesisPath:
+			set.replaceCgoEmitter()
 		}
 		empty := len(set.cgo) == 0 && !slices.ContainsFunc(set.files, func(f *file) bool { return isGo(f.Source) })
 		seen := slices.ContainsFunc(sets, func(other fileSet) bool { return slices.Equal(other.files, set.files) })

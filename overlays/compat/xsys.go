@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// golang.org/x/sys is the only library that this package knows by name.
+// Besides the Antithesis SDK, golang.org/x/sys is the only library that this package knows by name.
 const (
 	unixPath = "golang.org/x/sys/unix"
 	cpuPath  = "golang.org/x/sys/cpu"
@@ -34,7 +34,8 @@ func routeToSyscall(files []*file) []*file {
 
 // Callers pass pointers to their stacks as uintptr, which a growing stack would leave dangling. So the first four
 // are not wrappers but other names for syscall's functions, which never grow the stack. The compiler keeps the
-// uintptr arguments of a function with no body alive. The last two have no such twin, and move theirs to the heap.
+// uintptr arguments of a function with no body alive. The last two have no counterpart in syscall, so they move
+// their pointer arguments to the heap.
 const entryPoints = `package unix
 
 import (

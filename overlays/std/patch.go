@@ -13,7 +13,7 @@ import (
 )
 
 // dropped are the runtime's files that ours replace.
-var dropped = []string{"runtime/os_wasip1.go", "runtime/netpoll_wasip1.go", "runtime/preempt_wasm.s"}
+var dropped = []string{"runtime/os_wasip1.go", "runtime/netpoll_wasip1.go", "runtime/preempt_wasm.s", "runtime/race.go"}
 
 // overridden are the functions that we define again, by file. The SDK's own remain, as stock_NAME.
 var overridden = map[string][]string{
@@ -22,9 +22,12 @@ var overridden = map[string][]string{
 	"runtime/os_wasm.go":     {"osinit", "sigdisable", "sigenable", "sigignore"},
 	"runtime/preempt.go":     {"asyncPreempt"},
 	"runtime/proc.go":        {"findRunnable", "gopreempt_m", "gosched_m", "runqget", "runqput", "wakep"},
+	"runtime/traceback.go":   {"tracebackothers"},
+	"syscall/exec_linux.go":  {"forkAndExecInChild"},
 }
 
-// edit replaces every match of old, of which there must be some. It keeps the lines where they are.
+// edit replaces every match of old in a file, and fails if there is none. new has as many lines as old, so that the
+// line numbers in tracebacks stay those of the SDK.
 type edit struct{ file, old, new string }
 
 var edits = []edit{
@@ -35,6 +38,11 @@ var edits = []edit{
 	{"runtime/stack.go", "stackPreempt = uintptrMask & -1314", "stackPreempt = " + strconv.Itoa(abi.StackPreempt)},
 	// This changes nothing. It checks the layout that abi.RandomSize stands for.
 	{"internal/chacha8rand/chacha8.go", "struct {\n\tbuf  [32]uint64\n\tseed [4]uint64\n", "struct {\n\tbuf  [32]uint64\n\tseed [4]uint64\n"},
+
+	// With the race detector, shadow memory lies between the heap's arenas, which may then be anywhere. They are made
+	// larger, since an object cannot span two.
+	{"runtime/malloc.go", "\tif size == 0 {\n\t\tif raceenabled {\n", "\tif size == 0 {\n\t\tif false {\n"},
+	{"runtime/malloc.go", "\tn = alignUp(n, heapArenaBytes)\n", "\tn = alignUp(n, heapArenaBytes); if raceenabled { n = max(n, 2<<20) }\n"},
 
 	// A system call that waits parks its goroutine, so there is no thread to hand over.
 	{"syscall/syscall_linux.go", "\truntime_entersyscall()\n", "\n"},
@@ -52,7 +60,8 @@ var edits = []edit{
 	},
 }
 
-// assumed is what the engine's intrinsics take for granted, by file: the arguments and structs of what they stand in for.
+// assumed has, by file, the declarations that the engine's intrinsics depend on. An SDK that lacks one is refused,
+// since the host would misread the guest's arguments.
 var assumed = map[string][]string{
 	"crypto/md5/md5.go":           {"type digest struct {\n\ts   [4]uint32\n"},
 	"crypto/md5/md5block.go":      {"func blockGeneric(dig *digest, p []byte) {"},
@@ -74,7 +83,8 @@ var assumed = map[string][]string{
 }
 
 func (t *tree) patch() error {
-	all := append([]edit{}, edits...)
+	t.enableLeakProfile()
+	all := slices.Concat(edits, waitEdits)
 	for file, functions := range overridden {
 		for _, name := range functions {
 			all = append(all, edit{file, "\nfunc " + name + "(", "\nfunc stock_" + name + "("})

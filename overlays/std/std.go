@@ -2,7 +2,7 @@
 //
 // The packages that talk to the operating system are compiled from the SDK's own Linux files, over a runtime that
 // passes Linux system calls to the engine. So the os, net and syscall of a guest are the ones that run in
-// production. Only the runtime is patched in earnest, and a patch whose anchor has moved is an error.
+// production. Only the runtime gets real changes, and a patch whose text is not found in the SDK is an error.
 package std
 
 import (
@@ -53,15 +53,21 @@ func Derive(sdk fs.FS) (Overlay, error) {
 			return nil, err
 		}
 	}
-	tree.changed["internal/runtime/syscall/linux/abi.go"] =
-		[]byte(strings.Replace(abi.Source, "\npackage abi\n", "\npackage linux\n", 1))
-	err := fs.WalkDir(added, "_src", func(name string, entry fs.DirEntry, err error) error {
+	for name, text := range map[string]string{"abi.go": abi.Source, "abi_race.go": abi.RaceSource} {
+		tree.changed["internal/runtime/syscall/linux/"+name] = []byte(strings.Replace(text, "package abi\n", "package linux\n", 1))
+	}
+	tree.changed["sync/atomic/seedfall_race.s"] = raceAtomics()
+	return tree.changed, tree.changed.AddAll(added, "_src")
+}
+
+// AddAll adds the files under a directory, which is laid out as an SDK's src.
+func (o Overlay) AddAll(files fs.FS, dir string) error {
+	return fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			tree.changed[strings.TrimPrefix(name, "_src/")], err = added.ReadFile(name)
+			o[strings.TrimPrefix(name, dir+"/")], err = fs.ReadFile(files, name)
 		}
 		return err
 	})
-	return tree.changed, err
 }
 
 // Write puts the overlay's files under dir, and returns the JSON that `go build -overlay` takes to apply them to

@@ -1,62 +1,59 @@
 package gazelle
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"runtime/debug"
 	"strings"
+
+	"github.com/seedfall/seedfall/internal/child"
 )
 
 // Jsonnet can overflow Go's stack, and cannot be stopped. So a child process, which is gazelle again, evaluates each config.
 
-// childVariable is set in the child, whose arguments are the root and the config.
-const childVariable = "SEEDFALL_GAZELLE_CHILD"
+const childRole = "gazelle"
+
+type request struct{ Root, File string }
 
 type reply struct {
 	Binaries, Imports []string
 	Mistake           string
 }
 
-// An extension has no say in main, so the child does its work here.
+// An extension cannot change gazelle's main function, so the child does its work here. Serve does not return.
 func init() {
-	if os.Getenv(childVariable) == "" || len(os.Args) != 3 {
+	if child.Role() != childRole {
 		return
 	}
 	debug.SetMaxStack(maxStack)
-	n, err := evaluate(os.Args[1], os.Args[2])
-	r := reply{Binaries: n.binaries, Imports: n.imports}
-	if err != nil {
-		r.Mistake = err.Error()
-	}
-	if json.NewEncoder(os.Stdout).Encode(r) != nil {
-		os.Exit(1)
-	}
-	os.Exit(0)
+	child.Serve(func(r request, send func(reply)) {
+		if n, err := evaluate(r.Root, r.File); err != nil {
+			send(reply{Mistake: err.Error()})
+		} else {
+			send(reply{Binaries: n.binaries, Imports: n.imports})
+		}
+	})
 }
 
 func evaluateInChild(root, file string) (needs, error) {
-	self, err := os.Executable()
+	process, err := child.Start[request, reply](childRole)
 	if err != nil {
 		return needs{}, err
 	}
-	cmd := exec.Command(self, root, file)
-	cmd.Env = append(os.Environ(), childVariable+"=1")
-	out, err := cmd.Output()
-	if crash, ok := errors.AsType[*exec.ExitError](err); ok && strings.Contains(string(crash.Stderr), "stack overflow") {
-		return needs{}, errors.New("nests or recurses too deeply")
-	}
-	var r reply
-	if err == nil {
-		err = json.Unmarshal(out, &r)
-	}
+	defer process.Close()
+	var got reply
+	err = process.Call(context.Background(), request{root, file}, maxTime, func(r reply) bool { got = r; return true })
+	crash, crashed := errors.AsType[*child.Crash](err)
 	switch {
+	case errors.Is(err, child.ErrWatchdog):
+		return needs{}, fmt.Errorf("not evaluated after %v, the limit", maxTime)
+	case crashed && strings.Contains(crash.Stderr, "stack overflow"):
+		return needs{}, errors.New("nests or recurses too deeply")
 	case err != nil:
 		return needs{}, fmt.Errorf("evaluating it: %w", err)
-	case r.Mistake != "":
-		return needs{}, errors.New(r.Mistake)
+	case got.Mistake != "":
+		return needs{}, errors.New(got.Mistake)
 	}
-	return needs{r.Binaries, r.Imports}, nil
+	return needs{got.Binaries, got.Imports}, nil
 }

@@ -41,20 +41,9 @@ func evaluate(root, file string) (needs, error) {
 	vm := jsonnet.MakeVM()
 	vm.MaxStack = maxDepth
 	vm.Importer(im)
-	var evaluated string
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		evaluated, err = vm.EvaluateFile(file)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		if err != nil {
-			return needs{}, errors.New(strings.TrimSpace(err.Error()))
-		}
-	case <-time.After(maxTime):
-		return needs{}, fmt.Errorf("not evaluated after %v, the limit", maxTime)
+	evaluated, err := vm.EvaluateFile(file)
+	if err != nil {
+		return needs{}, errors.New(strings.TrimSpace(err.Error()))
 	}
 
 	var world struct {

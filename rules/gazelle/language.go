@@ -1,4 +1,4 @@
-// Package gazelle is a gazelle extension that keeps a seedfall_test for each NAME.seedfall.jsonnet. See docs/gazelle.md.
+// Package gazelle is a gazelle extension that keeps a seedfall_test for each NAME.seedfall.jsonnet. See docs/rules.md.
 package gazelle
 
 import (
@@ -21,7 +21,7 @@ const (
 
 type extension struct {
 	language.BaseLang
-	// binaries has the names of each package's go_binary targets, which gazelle's own index leaves out.
+	// binaries has the names of each package's go_binary and seedfall_image targets, which gazelle's own index leaves out.
 	binaries map[string][]string
 }
 
@@ -51,7 +51,7 @@ func (e *extension) Configure(c *config.Config, rel string, f *rule.File) {
 
 func (e *extension) noteBinaries(c *config.Config, rel string, rules []*rule.Rule) {
 	for _, r := range rules {
-		if is(c, r, "go_binary") {
+		if is(c, r, "go_binary") || is(c, r, "seedfall_image") {
 			e.binaries[rel] = append(e.binaries[rel], r.Name())
 		}
 	}
@@ -71,12 +71,13 @@ type pending struct {
 }
 
 func (e *extension) GenerateRules(args language.GenerateArgs) (result language.GenerateResult) {
-	if len(e.binaries[args.Rel]) == 0 { // Otherwise a generated go_binary takes the name of the one that is there.
-		e.noteBinaries(args.Config, args.Rel, args.OtherGen)
-	}
 	var rules []*rule.Rule
 	if args.File != nil {
 		rules = args.File.Rules
+	}
+	// A generated go_binary takes the name of one that is there.
+	if !slices.ContainsFunc(rules, func(r *rule.Rule) bool { return is(args.Config, r, "go_binary") }) {
+		e.noteBinaries(args.Config, args.Rel, args.OtherGen)
 	}
 	tests := map[string][]*rule.Rule{}
 	for _, r := range rules {

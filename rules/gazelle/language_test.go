@@ -99,6 +99,11 @@ func TestGazelle(t *testing.T) {
 			want: []string{"old"}, logs: "left alone: nests or recurses too deeply",
 		},
 		"deep": {config: "local f(n) = if n == 0 then " + simple + " else f(n - 1) tailstrict; f(5000)", want: []string{resolved}},
+		"image": {
+			config: "{ nodes: { db: { binary: 'redis' } }, workload: { binary: 'db' } }",
+			files:  map[string]string{"db/BUILD.bazel": `seedfall_image(name = "redis")`, "db/main.go": mainGo},
+			want:   []string{`"db": "//db"`, `"redis": "//db:redis"`},
+		},
 		"one directory": {
 			config: "{ workload: { binary: 'tool' } }", files: map[string]string{"cmd/BUILD.bazel": `go_binary(name = "tool")`},
 			args: []string{"svc"}, want: []string{`"tool": "//cmd:tool"`},

@@ -76,7 +76,7 @@ func override(c *config.Config, name string) (label.Label, bool) {
 	return resolve.FindRuleWithOverride(c, resolve.ImportSpec{Lang: languageName, Imp: name}, languageName)
 }
 
-// binary finds the go_binary of a name in the smallest directory around a package that has any.
+// binary finds the program of a name in the smallest directory around a package that has any.
 func (e *extension) binary(c *config.Config, name, pkg string) (label.Label, error) {
 	if l, ok := override(c, name); ok {
 		return l, nil
@@ -95,7 +95,7 @@ func (e *extension) binary(c *config.Config, name, pkg string) (label.Label, err
 			return label.NoLabel, fmt.Errorf("it could be any of %v", found)
 		}
 	}
-	return label.NoLabel, errors.New("no go_binary has that name")
+	return label.NoLabel, errors.New("no go_binary or seedfall_image has that name")
 }
 
 // ancestors lists a directory and those above it, up to the root, "".

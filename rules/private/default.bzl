@@ -26,10 +26,11 @@ def default_config(name, binaries, test, **kwargs):
     if len(workloads) != 1:
         fail(('%s: with no config, exactly one of binaries must be named "client" or "workload", to drive the others. ' +
               "`bazel run @seedfall -- init LABEL` writes a workload and a config for a server.") % name)
-    nodes = [binary for binary in binaries if binary not in workloads]
     hosts = {}
-    for binary in nodes:
-        host = binary.replace("_", "-").lower()  # As in default.jsonnet.
+    for binary in binaries:
+        if binary in workloads:
+            continue
+        host = binary.replace("_", "-").lower()
         if host in hosts:
             fail("%s: with no config, the binaries %r and %r would both be the node %r. Rename one, or write a config." %
                  (name, hosts[host], binary, host))
@@ -41,7 +42,7 @@ def default_config(name, binaries, test, **kwargs):
         out = config,
         substitutions = {
             "'WORKLOAD'": json.encode(workloads[0]),
-            "['NODES']": json.encode(nodes),
+            "{ HOST: 'BINARY' }": json.encode(hosts),
         },
         visibility = ["//visibility:private"],
         **kwargs

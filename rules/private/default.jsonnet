@@ -1,8 +1,8 @@
-// The config of a seedfall_test that has binaries and no config of its own. The macro fills in the two names below.
+// The config of a seedfall_test that has binaries and no config of its own. The macro fills in the two values below.
 local sf = import 'seedfall.libsonnet';
-local workload = 'WORKLOAD', nodes = ['NODES'];
+local workload = 'WORKLOAD', binaries = { HOST: 'BINARY' };
 {
-  nodes: { [std.asciiLower(std.strReplace(name, '_', '-'))]: { binary: name } for name in nodes },
+  nodes: { [host]: { binary: binaries[host] } for host in std.objectFields(binaries) },
   workload: { binary: workload },
   faults: sf.faults.standard + { until: '30s' },
   swarm: true,

@@ -17,7 +17,7 @@ def _runfiles(target, ctx):
     default = target[DefaultInfo]
     runfiles, workspace = default.default_runfiles, ctx.workspace_name + "/"
 
-    # The test moves to its package's directory, which only the executable may keep from being empty.
+    # The test changes to its package's directory, which must exist. So an empty file stands in for the executable there.
     blank = ctx.actions.declare_file(ctx.label.name + ".seedfall/blank")
     ctx.actions.write(blank, "")
     files = {workspace + f.short_path: blank if f == default.files_to_run.executable else f for f in runfiles.files.to_list()}

@@ -1,5 +1,6 @@
 """Turns a Go program that was built for the simulator into a guest."""
 
+load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 load("@rules_go//go:def.bzl", "GoArchive", "GoInfo", "go_context", "new_go_info")
 load("//rules/private/toolchain:archive.bzl", "require_guest_archive")
 load("//rules/private/toolchain:shape.bzl", "replace")
@@ -12,6 +13,7 @@ GuestInfo = provider(
     fields = {
         "cache": "The directory that holds its machine code.",
         "catalog": "The properties that its sources state, or None if it imports no package that can.",
+        "linked": "The program as the linker left it.",
         "packages": "A depset of the GoArchiveData of all its packages.",
         "wasm": "The rewritten module.",
     },
@@ -59,6 +61,10 @@ def _guest_impl(target, ctx):
     cache = ctx.actions.declare_directory(ctx.label.name + ".seedfall/cache")
     args = ctx.actions.args().add_all(["action", "prepare", "--wasm", linked, "--out", wasm])
     args.add_all("--cache", [cache], expand_directories = False)
+    args.add("--engine", ctx.attr._engine[BuildSettingInfo].value)
+
+    # Flag and value are one argument, since the runner takes any argument that starts with "@" for a flag file.
+    args.add(ctx.label, format = "--name=%s")
     ctx.actions.run(
         executable = ctx.attr._runner[ToolInfo].files_to_run,
         arguments = [args],
@@ -68,11 +74,12 @@ def _guest_impl(target, ctx):
         progress_message = "Compiling %{label} for the simulator",
         toolchain = None,
     )
-    return [GuestInfo(wasm = wasm, cache = cache, catalog = _catalog(target, ctx, linked), packages = target[GoArchive].transitive)]
+    return [GuestInfo(wasm = wasm, linked = linked, cache = cache, catalog = _catalog(target, ctx, linked), packages = target[GoArchive].transitive)]
 
 guest_aspect = aspect(
     implementation = _guest_impl,
     attrs = {
+        "_engine": attr.label(default = "//rules:engine", providers = [BuildSettingInfo], doc = "What to compile it for."),
         "_go_context_data": attr.label(default = "@rules_go//:go_context_data"),
         "_runner": attr.label(default = "//rules/private:runner", providers = [ToolInfo]),
     },

@@ -1,6 +1,7 @@
 """The seedfall_test macro."""
 
 load("//rules/private/toolchain:compat.bzl", "compat_group")
+load(":debug.bzl", "seedfall_debug")
 load(":default.bzl", "default_config")
 load(":doctor.bzl", "seedfall_doctor")
 load(":sibling.bzl", "TOOLS", "seedfall_sibling")
@@ -18,7 +19,7 @@ def _is_name(name):
     return type(name) == "string" and name[:1].isalnum() and all([c.isalnum() or c in _PUNCTUATION for c in name.elems()])
 
 def _by_label(name, binaries, test):
-    """Turns binaries round, since one program may have several names."""
+    """Inverts binaries into a dict keyed by label. One program may have several names."""
     if type(binaries) != "dict" or not (binaries or test):
         fail('%s: binaries must map names to go_binary targets, such as {"server": ":server"}; got %r' % (name, binaries))
     if test and "test" in binaries:
@@ -56,15 +57,17 @@ def seedfall_test(
         compat = [],
         compat_overlay = True,
         net_overlay = True,
+        race = False,
         **kwargs):
-    """Runs Go programs in a simulated world, once for each seed.
+    """Runs programs in a simulated world, once for each seed.
 
-    Also declares `NAME.replay`, which runs one seed and prints its trace, and the tools `NAME.shrink`, `NAME.cause`,
-    `NAME.explore`, `NAME.verify`, `NAME.pin` and `NAME.doctor`.
+    Also declares `NAME.replay`, which runs one seed and prints its trace, and the tools `NAME.debug`, `NAME.shrink`,
+    `NAME.cause`, `NAME.explore`, `NAME.verify`, `NAME.pin` and `NAME.doctor`.
 
     Args:
       name: the name of the test.
-      binaries: the programs, by the names that the config uses. Each is a `go_binary` or a main `go_library`.
+      binaries: the programs, by the names that the config uses. Each is a `go_binary`, a main `go_library` or a
+        `seedfall_image`.
       config: the jsonnet file that describes nodes, workload and faults. With none, the binary "client" or
         "workload" drives a node for each of the others, under a swarm of the standard faults.
       test: a `go_test`, which the config knows as the binary "test". With no config, it is the workload.
@@ -78,6 +81,7 @@ def seedfall_test(
       compat: `seedfall_compat` targets, which change the files of packages.
       compat_overlay: whether packages are compiled from their Linux files, or else from their wasip1 files.
       net_overlay: whether package net reaches the simulated network, or else only `sim.Listen` and `sim.Dial` do.
+      race: whether the programs are built with the race detector, so that a data race fails its seed.
       **kwargs: attributes common to all tests, such as `size`, `tags` and `visibility`.
     """
     tags = kwargs.pop("tags", None) or []
@@ -89,25 +93,29 @@ def seedfall_test(
     names = _by_label(name, binaries, test)
     compat = _one_compat(name, compat, compat_overlay, helper["tags"])
     tests = [test] if test else []
-    seedfall_doctor(
-        name = name + ".doctor",
-        binaries = names.keys() + tests,
-        binary_names = [",".join(keys) for keys in names.values()] + ["test" for _ in tests],
-        compat = compat,
-        compat_overlay = compat_overlay,
-        test_name = name,
-        visibility = kwargs.get("visibility"),
-        **helper
-    )
+    binary_names = [",".join(keys) for keys in names.values()]
+
+    # The doctor and the debugger each build the programs in a way of their own.
+    rebuilding = helper | {
+        "binaries": names.keys() + tests,
+        "binary_names": binary_names + ["test" for _ in tests],
+        "compat": compat,
+        "compat_overlay": compat_overlay,
+        "race": race,
+        "test_name": name,
+        "visibility": kwargs.get("visibility"),
+    }
+    seedfall_doctor(name = name + ".doctor", **rebuilding)
     seedfall_world(
         name = world,
         binaries = names.keys(),
-        binary_names = [",".join(keys) for keys in names.values()],
+        binary_names = binary_names,
         compat = compat,
         compat_overlay = compat_overlay,
         config = config or default_config(name, binaries.keys(), test, **helper),
         config_is_default = not config,
         net_overlay = net_overlay,
+        race = race,
         test = tests,
         data = data,
         deps = deps,
@@ -115,6 +123,7 @@ def seedfall_test(
         visibility = ["//visibility:private"],
         **helper
     )
+    seedfall_debug(name = name + ".debug", world = world, **rebuilding)
     sweep_test(
         name = name,
         pins = pins,
@@ -128,6 +137,7 @@ def seedfall_test(
     for mode in TOOLS + ([] if golden == None else ["update"]):
         seedfall_sibling(
             name = name + "." + mode,
+            args = ["--seeds=" + seeds.replace(" ", "")] if mode == "verify" and type(seeds) == "string" else [],
             mode = mode,
             pins = pins if mode == "verify" else [],
             test_name = name,

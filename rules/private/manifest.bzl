@@ -1,13 +1,14 @@
-"""Tells the runner where a world's files are. The format is stated in runner/internal/action."""
+"""Tells the runner where a world's files are. The format is stated in runner/internal/bazel/action."""
 
 visibility("//rules/...")
 
 _VERSION = 1
 
 def _describe(world, locate):
+    guests = {name: {"cache": locate(g.cache), "wasm": locate(g.wasm)} for name, g in world.guests.items()}
     return world.options | {
         "data": {path: locate(file) for path, file in world.data.items()},
-        "guests": {name: {"cache": locate(g.cache), "wasm": locate(g.wasm)} for name, g in world.guests.items()},
+        "guests": guests | {name: {"image": locate(image)} for name, image in world.images.items()},
         "plan": locate(world.plan),
         "version": _VERSION,
     }
@@ -24,6 +25,8 @@ def action_manifest(ctx, world, for_pins = False):
       The manifest.
     """
     content = _describe(world, lambda file: file.path)
+    if world.cpu:
+        content["cpu"] = world.cpu.path
     if for_pins:
         content["golden"] = {name: file.path for name, file in world.golden.items()}
     manifest = ctx.actions.declare_file(ctx.label.name + (".pins" if for_pins else ".seeds") + "/manifest.json")
@@ -40,7 +43,7 @@ def _own_sources(world):
     files = [file for package in packages for file in package.srcs if file.is_source and not file.owner.repo_name]
     return sorted({file.short_path: None for file in files if not file.basename.endswith("_test.go")})
 
-def launcher(ctx, *, runner, mode, test, world, results = [], pins = {}, pin_results = {}):
+def launcher(ctx, *, runner, mode, test, world, results = [], pins = {}, pin_results = {}, debugging = None):
     """Makes the rule's executable: the runner under another name, with a manifest beside it.
 
     Args:
@@ -52,6 +55,7 @@ def launcher(ctx, *, runner, mode, test, world, results = [], pins = {}, pin_res
       results: the results of the seeds, for the mode "test".
       pins: the pins by name, for the mode "verify".
       pin_results: what came of each pin, by name, for the mode "test".
+      debugging: for the mode "debug", a struct with the manifest's entry as content, and a list of the files that it names.
 
     Returns:
       The rule's DefaultInfo.
@@ -70,6 +74,9 @@ def launcher(ctx, *, runner, mode, test, world, results = [], pins = {}, pin_res
         if ctx.configuration.coverage_enabled:
             content["sources"] = _own_sources(world)
     named = results + catalogs.values() + world.golden.values() + pins.values() + pin_results.values()
+    if debugging:
+        content["debugging"] = debugging.content
+        named += debugging.files
     return launch(ctx, runner, content, depset(named, transitive = [world.files]))
 
 def launch(ctx, runner, content, files):

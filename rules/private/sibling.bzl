@@ -1,4 +1,4 @@
-"""Targets beside a test, such as NAME.replay. They depend on no seed."""
+"""A test's siblings: the targets beside it, such as NAME.replay. Building one runs no seed."""
 
 load("@platforms//host:constraints.bzl", "HOST_CONSTRAINTS")
 load(":manifest.bzl", "launcher")

@@ -1,19 +1,23 @@
 """Gathers all that decides a run, besides its seed."""
 
+load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 load("@rules_go//go:def.bzl", "GoArchive")
 load("//rules/private/toolchain:transitions.bzl", "GUEST_ATTRS", "to_guest")
 load(":go_test.bzl", "GoTestInfo", "go_test_aspect")
 load(":guest.bzl", "GuestInfo", "guest_aspect")
+load(":image.bzl", "ImageInfo")
 
 visibility("//rules/...")
 
 WorldInfo = provider(
     doc = "All that decides a run, besides its seed.",
     fields = {
+        "cpu": "The file that names the kind of CPU which the images see, or None if there is no image.",
         "data": "Files and directories for every disk, by absolute path.",
         "files": "A depset of all the files that a seed needs.",
         "golden": "Golden files, by their path in the package. No seed depends on them.",
         "guests": "GuestInfos by name.",
+        "images": "Stored images by name.",
         "options": "More entries for a manifest, which name no file.",
         "plan": "The evaluated config.",
     },
@@ -52,32 +56,44 @@ def _golden_path(ctx, file):
     return file.owner.name
 
 def _world_impl(ctx):
-    guests = {
-        name: target[GuestInfo]
-        for target, names in zip(ctx.attr.binaries, ctx.attr.binary_names)
-        for name in names.split(",")
-    }
+    targets = {name: target for target, names in zip(ctx.attr.binaries, ctx.attr.binary_names) for name in names.split(",")}
+    guests = {name: target[GuestInfo] for name, target in targets.items() if ImageInfo not in target}
+    images = {name: target[ImageInfo].image for name, target in targets.items() if ImageInfo in target}
+    cpus = [targets[name][ImageInfo].cpu for name in sorted(images)[:1]]
     data = {_disk_path(f): f for f in ctx.files.data}
     options = {} if ctx.attr.net_overlay else {"no_net": True}
     if ctx.attr.config_is_default:
         options["default_config"] = True
+    engine = ctx.attr._engine[BuildSettingInfo].value
+    if engine != "auto":
+        options["engine"] = engine
     for target in ctx.attr.test:
         guests["test"], test = target[GuestInfo], target[GoTestInfo]
         options["test"] = {"args": test.args, "env": test.env}
         data |= test.files
-    plan = _evaluate(ctx, sorted(guests))
-    files = depset([plan] + [f for guest in guests.values() for f in (guest.wasm, guest.cache)] + data.values())
+    plan = _evaluate(ctx, sorted(guests | images))
+    programs = [f for guest in guests.values() for f in (guest.wasm, guest.cache)] + images.values()
+    files = depset([plan] + programs + cpus + data.values())
     golden = {_golden_path(ctx, f): f for f in ctx.files.golden}
     return [
         DefaultInfo(files = files),
-        WorldInfo(guests = guests, plan = plan, data = data, options = options, golden = golden, files = files),
+        WorldInfo(
+            guests = guests,
+            images = images,
+            cpu = cpus[0] if cpus else None,
+            plan = plan,
+            data = data,
+            options = options,
+            golden = golden,
+            files = files,
+        ),
     ]
 
 seedfall_world = rule(
     implementation = _world_impl,
     attrs = GUEST_ATTRS | {
         # Two lists, since a transition on a dict of labels crashes Bazel.
-        "binaries": attr.label_list(aspects = [guest_aspect], cfg = to_guest, providers = [GoArchive], doc = "The programs."),
+        "binaries": attr.label_list(aspects = [guest_aspect], cfg = to_guest, providers = [[GoArchive], [ImageInfo]], doc = "The programs."),
         "binary_names": attr.string_list(doc = "For each program, its names in the config, separated by commas."),
         "config": attr.label(
             mandatory = True,
@@ -90,6 +106,7 @@ seedfall_world = rule(
         "golden": attr.label_list(allow_files = True, doc = "Files that outputs must match."),
         "net_overlay": attr.bool(default = True, doc = "Whether package net reaches the simulated network."),
         "test": attr.label_list(aspects = [guest_aspect, go_test_aspect], cfg = to_guest, providers = [GoArchive], doc = "A go_test, or none."),
+        "_engine": attr.label(default = "//rules:engine", providers = [BuildSettingInfo], doc = "What runs the guests."),
         "_runner": attr.label(default = "//runner/cmd/seedfall", cfg = "exec", executable = True),
     },
     doc = "Builds the guests and evaluates the config of a seedfall_test.",

@@ -58,6 +58,14 @@ def _world_impl(ctx):
     asserts.true(env, "--binary a --binary b --binary c" in command, command)
     return analysistest.end(env)
 
+def _engine_impl(ctx):
+    env = analysistest.begin(ctx)
+    manifests = [action for action in _actions(env, "FileWrite") if action.outputs.to_list()[0].extension == "json"]
+    asserts.equals(env, 3, len(manifests), "the seeds, the pins and the test have a manifest each")
+    for manifest in manifests:
+        asserts.equals(env, "wazero", json.decode(manifest.content).get("engine"))
+    return analysistest.end(env)
+
 def _refusal_impl(ctx):
     env = analysistest.begin(ctx)
     asserts.expect_failure(env, ctx.attr.message)
@@ -67,6 +75,7 @@ _sweep_test = analysistest.make(_sweep_impl)
 _replay_test = analysistest.make(_replay_impl)
 _pins_test = analysistest.make(_pins_impl)
 _world_test = analysistest.make(_world_impl)
+_engine_test = analysistest.make(_engine_impl, config_settings = {str(Label("//rules:engine")): "wazero"})
 _refusal_test = analysistest.make(_refusal_impl, expect_failure = True, attrs = {"message": attr.string()})
 
 def _subject(name, binaries = {"a": ":program"}, **kwargs):
@@ -90,7 +99,8 @@ def macro_tests(name):
     _replay_test(name = "replay_test", size = "small", target_under_test = "subject.replay")
     _pins_test(name = "pins_test", size = "small", target_under_test = "subject")
     _world_test(name = "world_test", size = "small", target_under_test = "subject.world")
-    tests = ["sweep_test", "replay_test", "pins_test", "world_test"]
+    _engine_test(name = "engine_test", size = "small", target_under_test = "subject")
+    tests = ["sweep_test", "replay_test", "pins_test", "world_test", "engine_test"]
 
     for subject, attrs, message in [
         ("backwards", {"seeds": "9-1"}, 'seeds = "9-1": the range "9-1" runs backwards'),

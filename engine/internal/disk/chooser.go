@@ -2,7 +2,7 @@ package disk
 
 import "github.com/seedfall/seedfall/engine/internal/rng"
 
-// Chooser settles what a model leaves open. Tests enumerate its answers.
+// Chooser makes the choices that a model of a file system leaves open in a power loss. Tests try all of its answers.
 type Chooser interface {
 	// Keep says whether one change survives.
 	Keep() bool
@@ -12,30 +12,30 @@ type Chooser interface {
 	Tear() bool
 }
 
-// Random returns a Chooser that draws from a stream. It first draws how lucky the disk is, since fair coins would
-// almost never lose all of many changes, or only one of them.
+// Random returns a Chooser that draws from a stream. It first draws the chance that a change is kept, since with even
+// odds it would almost never lose all of many changes, or only one of them.
 func Random(stream rng.Stream) Chooser {
 	odds := [...]int{0, 0, 2, 8, 8, 8, 14, 15, 16}
 	r := &random{stream: stream}
-	r.sixteenths = odds[r.stream.Intn(len(odds))]
+	r.keepOf16 = odds[r.stream.Intn(len(odds))]
 	return r
 }
 
 type random struct {
-	stream     rng.Stream
-	sixteenths int
+	stream   rng.Stream
+	keepOf16 int
 }
 
-func (r *random) Keep() bool { return r.stream.Intn(16) < r.sixteenths }
+func (r *random) Keep() bool { return r.stream.Intn(16) < r.keepOf16 }
 
 func (r *random) Prefix(n int) int {
 	switch {
-	case r.sixteenths == 0:
+	case r.keepOf16 == 0:
 		return 0
-	case r.sixteenths == 16, r.stream.Intn(3) == 0:
+	case r.keepOf16 == 16, r.stream.Intn(3) == 0:
 		return n
 	}
 	return r.stream.Intn(n + 1)
 }
 
-func (r *random) Tear() bool { return r.sixteenths%16 != 0 && r.stream.Intn(3) == 0 }
+func (r *random) Tear() bool { return r.keepOf16%16 != 0 && r.stream.Intn(3) == 0 }

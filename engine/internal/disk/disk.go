@@ -60,6 +60,7 @@ type Disk struct {
 	// shared with clones too.
 	owner  *owner
 	inodes []*inode
+	// unused has the numbers of freed inodes, for reuse.
 	unused []Ino
 	// holds counts the open files, mappings and working directories that keep an inode alive.
 	holds map[Ino]int
@@ -82,11 +83,12 @@ type Disk struct {
 
 	liveBlocks, storedBlocks int64
 	liveNames                int64
-	fillers                  int
-	moves                    uint64
+	// fillers counts the Fills in force.
+	fillers int
+	moves   uint64
 }
 
-// owner has a size so that each one has its own address.
+// owner identifies a Disk for copy on write. It has a byte, since empty structs may all have the same address.
 type owner struct{ _ byte }
 
 // New returns a disk with an empty root directory.
@@ -117,8 +119,8 @@ func (d *Disk) CloneAs(config Config) *Disk {
 	return clone
 }
 
-// own must precede any change to the Disk's slices and maps.
-func (d *Disk) own() {
+// unshare must come before any change to the Disk's slices and maps. It copies them if a clone shares them.
+func (d *Disk) unshare() {
 	if d.owner != nil {
 		return
 	}
@@ -130,18 +132,21 @@ func (d *Disk) own() {
 
 // Hold keeps an inode alive, even with no name, until Release or a power loss.
 func (d *Disk) Hold(ino Ino) {
-	d.own()
+	d.unshare()
 	d.holds[ino]++
 }
 
 // Release undoes one Hold.
 func (d *Disk) Release(ino Ino) {
-	d.own()
+	d.unshare()
 	if d.holds[ino]--; d.holds[ino] <= 0 {
 		delete(d.holds, ino)
-		d.collect(ino)
+		d.freeIfUnused(ino)
 	}
 }
+
+// Holds returns how many Holds an inode has.
+func (d *Disk) Holds(ino Ino) int { return d.holds[ino] }
 
 // Usage is what statfs reports. A block is a page, and every name counts as a file.
 type Usage struct{ Blocks, FreeBlocks, Files, FreeFiles int64 }

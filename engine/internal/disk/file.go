@@ -2,6 +2,7 @@ package disk
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/seedfall/seedfall/engine/internal/linux"
 )
@@ -28,7 +29,7 @@ func (d *Disk) Write(ino Ino, offset int64, data []byte, now Time) (int, linux.E
 		return 0, linux.EFBIG
 	}
 	data = data[:min(int64(len(data)), MaxFileSize-offset)]
-	n := d.begin(ino)
+	n := d.beginEdit(ino)
 	done := 0
 	for done < len(data) {
 		at := offset + int64(done)
@@ -46,7 +47,7 @@ func (d *Disk) Write(ino Ino, offset int64, data []byte, now Time) (int, linux.E
 // WriteMapped records a store through a shared mapping, within one page and within the file. The store has already
 // happened, so a Fill does not stop it. It reports whether the disk had room.
 func (d *Disk) WriteMapped(ino Ino, offset int64, data []byte, now Time) bool {
-	n := d.begin(ino)
+	n := d.beginEdit(ino)
 	if index := offset / PageSize; d.liveBlocks+n.live.missing(index, index+1) > max(d.Usage().Blocks, d.liveBlocks) {
 		return false
 	}
@@ -58,7 +59,8 @@ func (d *Disk) WriteMapped(ino Ino, offset int64, data []byte, now Time) bool {
 func (d *Disk) writePage(n *inode, offset int64, data []byte, now Time) int {
 	index, lo := offset/PageSize, int(offset%PageSize)
 	data = data[:min(len(data), PageSize-lo)]
-	p := n.live.page(index)
+	old := n.live.page(index)
+	p := old
 	switch {
 	case string(data) == string(zeroPage[:]):
 		p = &zeroPage
@@ -79,10 +81,39 @@ func (d *Disk) writePage(n *inode, offset int64, data []byte, now Time) int {
 	d.liveBlocks += n.live.blocks - blocks
 	n.live.size, n.live.Mtime, n.live.Ctime, n.written = c.size, now, now, true
 	if n.live.blocks != blocks {
-		n.reshaped = d.seq
+		n.layoutChanged = d.seq
+	} else {
+		c.replaced = old
 	}
 	d.record(n, c)
 	return len(data)
+}
+
+// SplitWrite takes back the part of the Write just made that lies from stop on, which is the start of any of its pages
+// but the first. It does nothing, and returns false, if there is no such part or the disk has since stored any of it.
+func (d *Disk) SplitWrite(ino Ino, stop int64) bool {
+	if d.inodes[ino] == nil || d.inodes[ino].dead {
+		return false
+	}
+	changes := d.lastWrite(ino)
+	kept := slices.IndexFunc(changes, func(c change) bool { return c.from == stop })
+	if kept < 1 || slices.ContainsFunc(changes, func(c change) bool { return c.synced }) {
+		return false
+	}
+	n, undone := d.edit(ino), changes[kept:]
+	blocks := n.live.blocks
+	for _, c := range slices.Backward(undone) {
+		if c.replaced == nil {
+			n.live.punch(c.index(), c.index()+1)
+		} else {
+			n.live.set(c.index(), c.replaced)
+		}
+	}
+	n.live.size, n.tail = undone[0].oldSize, nil
+	d.liveBlocks += n.live.blocks - blocks
+	d.logged -= len(undone)
+	n.log = slices.Delete(n.log, len(n.log)-len(undone), len(n.log))
+	return true
 }
 
 // Truncate sets the size of a regular file.
@@ -90,7 +121,7 @@ func (d *Disk) Truncate(ino Ino, size int64, now Time) linux.Errno {
 	if size > MaxFileSize {
 		return linux.EFBIG
 	}
-	d.reshape(d.begin(ino), change{kind: truncate, size: size, time: now})
+	d.changeMetadata(d.beginEdit(ino), change{kind: truncate, size: size, time: now})
 	return 0
 }
 
@@ -107,7 +138,7 @@ func (d *Disk) Allocate(ino Ino, offset, length int64, keepSize bool, now Time) 
 	if !keepSize {
 		c.size = max(c.size, c.to)
 	}
-	d.reshape(d.begin(ino), c)
+	d.changeMetadata(d.beginEdit(ino), c)
 	return 0
 }
 
@@ -116,7 +147,7 @@ func (d *Disk) Punch(ino Ino, offset, length int64, now Time) linux.Errno {
 	if length > MaxFileSize-offset {
 		return linux.EFBIG
 	}
-	n := d.begin(ino)
+	n := d.beginEdit(ino)
 	end := offset + length
 	from := min(pagesIn(offset)*PageSize, end)
 	to := max(end/PageSize*PageSize, from)
@@ -126,15 +157,15 @@ func (d *Disk) Punch(ino Ino, offset, length int64, now Time) linux.Errno {
 		}
 	}
 	d.seq++
-	d.reshape(n, change{kind: punch, from: from, to: to, size: n.live.size, time: now})
+	d.changeMetadata(n, change{kind: punch, from: from, to: to, size: n.live.size, time: now})
 	return 0
 }
 
-// reshape makes a change that moves no data.
-func (d *Disk) reshape(n *inode, c change) {
+// changeMetadata makes and logs a truncation, an allocation or a punched hole.
+func (d *Disk) changeMetadata(n *inode, c change) {
 	c.oldSize, n.tail = n.live.size, nil
 	blocks := n.live.blocks
-	n.live.reshape(&c)
+	n.live.changeMetadata(&c)
 	d.liveBlocks += n.live.blocks - blocks
 	d.record(n, c)
 }

@@ -12,6 +12,7 @@ type Mode uint32
 
 // The types of inode, and the masks of a Mode.
 const (
+	FIFO      Mode = 0o010000
 	Device    Mode = 0o020000
 	Directory Mode = 0o040000
 	Regular   Mode = 0o100000
@@ -62,6 +63,10 @@ type inode struct {
 	// target is a symbolic link's.
 	target string
 	rdev   uint32
+	// original is the data that Install gave it, until anything changes it.
+	original []byte
+	// inMemory is set for a directory that stands for a tmpfs, and for all that is made in it.
+	inMemory bool
 
 	// links and storedLinks count the names of the inode. pendingNames counts the logged changes to those names, and
 	// lastName is the latest.
@@ -71,8 +76,9 @@ type inode struct {
 	parent Ino
 	name   string
 
-	// changed is the seq of the last change of any kind, and reshaped of the last that fdatasync must commit.
-	changed, reshaped uint64
+	// changed is the seq of the last change of any kind. layoutChanged is that of the last change to the size, the
+	// blocks or the names, which even fdatasync must commit.
+	changed, layoutChanged uint64
 	// touched is set when live may differ from stored.
 	touched bool
 	// written is set once a program has written to the file, as opposed to Install.
@@ -90,7 +96,7 @@ type inode struct {
 func (n *inode) is(t Mode) bool { return n.live.Mode.Type() == t }
 
 func (d *Disk) newInode(mode Mode, now Time) *inode {
-	d.own()
+	d.unshare()
 	n := &inode{owner: d.owner}
 	n.live.Attributes = Attributes{Mode: mode, Atime: now, Mtime: now, Ctime: now}
 	n.stored.Attributes = n.live.Attributes
@@ -109,7 +115,7 @@ func (d *Disk) newInode(mode Mode, now Time) *inode {
 
 // edit returns an inode that may be changed in place.
 func (d *Disk) edit(ino Ino) *inode {
-	d.own()
+	d.unshare()
 	n := d.inodes[ino]
 	if n.owner != d.owner {
 		own := *n
@@ -124,8 +130,9 @@ func (d *Disk) edit(ino Ino) *inode {
 	return n
 }
 
-// collect frees an inode's space once programs cannot reach it, and the inode once a power loss cannot either.
-func (d *Disk) collect(ino Ino) {
+// freeIfUnused frees an inode's space once it has no name and no Hold. It frees the inode itself once no power loss
+// could bring back a name either.
+func (d *Disk) freeIfUnused(ino Ino) {
 	n := d.inodes[ino]
 	if n == nil || n.links > 0 || d.holds[ino] > 0 {
 		return
@@ -168,7 +175,7 @@ func (d *Disk) Target(ino Ino) string { return d.inodes[ino].target }
 
 // SetAttributes changes all of an inode's attributes but its type.
 func (d *Disk) SetAttributes(ino Ino, a Attributes) {
-	n := d.begin(ino)
+	n := d.beginEdit(ino)
 	a.Mode = n.live.Mode.Type() | a.Mode&PermMask
 	n.live.Attributes = a
 	d.record(n, change{kind: setAttributes, attributes: &a})
@@ -194,6 +201,14 @@ func (d *Disk) Path(ino Ino) string {
 	parts = append(parts, top)
 	slices.Reverse(parts)
 	return strings.Join(parts, "/")
+}
+
+// Parent returns the directory and the name of one of an inode's links, or 0 for the root and one that was removed.
+func (d *Disk) Parent(ino Ino) (Ino, string) {
+	if n := d.inodes[ino]; ino != Root && n.parent != 0 {
+		return n.parent, n.name
+	}
+	return 0, ""
 }
 
 // Moves counts renames, so that a caller can tell when a Path that it kept may be out of date.

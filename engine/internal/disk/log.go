@@ -34,6 +34,8 @@ type change struct {
 	// page is the whole page after a write, since that is what the kernel writes back. Only its bytes within size
 	// count: later appends may have filled the rest.
 	page *page
+	// replaced is the live page before a write, or nil if the write had to allocate it.
+	replaced *page
 	// shift is how many pages away a misdirected write lands.
 	shift      int64
 	attributes *Attributes
@@ -45,7 +47,7 @@ type change struct {
 type fate uint8
 
 const (
-	lands fate = iota
+	reachesDisk fate = iota
 	// refused is the fate of a write whose sync failed. The cache goes on showing it.
 	refused
 	lost
@@ -58,19 +60,21 @@ func (c *change) appends() bool { return c.kind == write && c.size > c.oldSize }
 
 func (c *change) overwrites() bool { return c.kind == write && c.size == c.oldSize }
 
-// image returns the page as it was just after the write.
+// image returns the page as it was just after the write, without what later appends added.
 func (c *change) image() *page { return c.page.upTo(int(min(c.size-c.index()*PageSize, PageSize))) }
 
-// begin starts a call that changes an inode.
-func (d *Disk) begin(ino Ino) *inode {
-	d.next()
-	return d.edit(ino)
+// beginEdit starts a call that changes an inode.
+func (d *Disk) beginEdit(ino Ino) *inode {
+	d.beginCall()
+	n := d.edit(ino)
+	n.original = nil
+	return n
 }
 
-// next starts a call that changes something. It first writes back the oldest changes if there are too many, or if
+// beginCall starts a call that changes something. It first writes back the oldest changes if there are too many, or if
 // they pin too much deleted data.
-func (d *Disk) next() {
-	d.own()
+func (d *Disk) beginCall() {
+	d.unshare()
 	if d.storedBlocks > d.liveBlocks+d.Usage().Blocks {
 		d.writeBack(d.seq)
 	}
@@ -90,8 +94,9 @@ func (d *Disk) next() {
 	d.seq++
 }
 
-// reserve precedes an allocation. It writes all back if the unsynced ones would add up to more than the disk, since a
-// power loss may keep them and drop what freed their space.
+// reserve comes before an allocation of some blocks. If the unsynced allocations would add up to more than the disk, it
+// writes everything back first. Otherwise a power loss could keep them all, drop the changes that freed their space,
+// and leave the disk over its capacity.
 func (d *Disk) reserve(blocks int64) {
 	capacity := d.Usage().Blocks
 	if d.reserved += blocks; d.reserved <= capacity {
@@ -118,13 +123,13 @@ func (d *Disk) record(n *inode, c change) {
 	d.logged++
 	n.changed, n.touched = d.seq, true
 	if !c.overwrites() && c.kind != setAttributes {
-		n.reshaped = d.seq
+		n.layoutChanged = d.seq
 	}
 }
 
 // writeBack makes every change up to seq durable.
 func (d *Disk) writeBack(seq uint64) {
-	d.own()
+	d.unshare()
 	d.storeNamesThrough(seq)
 	for _, ino := range slices.Sorted(maps.Keys(d.dirty)) {
 		d.storeThrough(ino, seq)
@@ -151,26 +156,26 @@ func (d *Disk) store(ino Ino, count int) {
 	}
 	n := d.edit(ino)
 	blocks := n.stored.blocks
-	var spoiled []int64
+	var damaged []int64
 	for i := range count {
 		c := &n.log[i]
 		if c.kind != write {
-			n.stored.reshape(c)
+			n.stored.changeMetadata(c)
 			continue
 		}
 		if c.page == n.tail {
 			n.tail = nil
 		}
-		superseded := i+1 < count && n.log[i+1].page == c.page && n.log[i+1].index() == c.index() && n.log[i+1].fate == lands
-		if !superseded || c.fate != lands {
+		superseded := i+1 < count && n.log[i+1].page == c.page && n.log[i+1].index() == c.index() && n.log[i+1].fate == reachesDisk
+		if !superseded || c.fate != reachesDisk {
 			n.stored.writeSectors(c, allSectors)
 		}
 		n.stored.size = c.size
 		if c.fate == lost || c.fate == misdirected {
-			spoiled = append(spoiled, c.index(), c.index()+c.shift)
+			damaged = append(damaged, c.index(), c.index()+c.shift)
 		}
 	}
-	if len(spoiled) > 0 {
+	if len(damaged) > 0 {
 		n.stored.clip()
 	}
 	d.storedBlocks += n.stored.blocks - blocks
@@ -185,11 +190,11 @@ func (d *Disk) store(ino Ino, count int) {
 		}
 		delete(d.dirty, ino)
 	}
-	d.evict(n, spoiled)
+	d.evict(n, damaged)
 }
 
-// reshape applies a change other than a write.
-func (s *state) reshape(c *change) {
+// changeMetadata applies a change other than a write.
+func (s *state) changeMetadata(c *change) {
 	switch c.kind {
 	case setAttributes:
 		s.Attributes = *c.attributes
@@ -216,7 +221,7 @@ const allSectors sectors = math.MaxUint8
 func (s *state) writeSectors(c *change, which sectors) {
 	s.Mtime, s.Ctime = c.time, c.time
 	index := c.index()
-	if c.fate != lands {
+	if c.fate != reachesDisk {
 		s.allocate(index, index+1)
 		if index += c.shift; c.fate != misdirected || index < 0 || s.missing(index, index+1) > 0 {
 			return

@@ -25,7 +25,8 @@ func (c *change) class() class {
 	return overwrites
 }
 
-// model says which unsynced changes a file system may keep without which others.
+// model describes a file system by the order in which unsynced changes reach the disk, and so which of them a power
+// loss can keep while it drops others.
 type model struct {
 	// ordered changes reach the disk in the order in which they were made, across all files.
 	ordered class
@@ -33,14 +34,14 @@ type model struct {
 	orderedInFile class
 	// journal means that a sync commits all earlier ordered changes.
 	journal bool
-	// fenced means that no change at all overtakes an ordered one.
+	// fenced means that if an ordered change is lost, so is every later unsynced change of any class.
 	fenced bool
 	// atomicPages means that a page is never torn between sectors.
 	atomicPages bool
 	// zeroTail means that an append into a part-filled block may grow the file and leave zeros there.
 	zeroTail bool
-	// looseSize means that a file's size and its data do not wait for each other.
-	looseSize bool
+	// sizeUnordered means that a file's size and its data do not wait for each other.
+	sizeUnordered bool
 	// flushOnReplace means that a file's data reaches the disk before a rename of it over another does.
 	flushOnReplace bool
 }
@@ -56,17 +57,17 @@ func modelOf(name plan.FSModel) model {
 	case plan.Btrfs:
 		return model{ordered: overwrites, orderedInFile: fileChanges, atomicPages: true, flushOnReplace: true}
 	case plan.DirReorder:
-		return model{looseSize: true}
+		return model{sizeUnordered: true}
 	case plan.PageIndependent:
-		return model{ordered: naming, journal: true, looseSize: true}
+		return model{ordered: naming, journal: true, sizeUnordered: true}
 	default: // plan.Ext4Ordered
 		journaled.zeroTail = true
 	}
 	return journaled
 }
 
-// looseNames reports whether a change to a directory may be lost while later ones survive.
-func (d *Disk) looseNames() bool { return d.config.StrictDirs || d.model.ordered&naming == 0 }
+// namesMayReorder reports whether a change to a directory may be lost while later ones survive.
+func (d *Disk) namesMayReorder() bool { return d.config.StrictDirs || d.model.ordered&naming == 0 }
 
 // durable reports whether a logged change is sure to survive a power loss.
 func (d *Disk) durable(c *change) bool {

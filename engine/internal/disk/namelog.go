@@ -38,14 +38,14 @@ func (d *Disk) nameChange(id nameID) *nameChange { return &d.names[id-d.firstNam
 
 func (d *Disk) pending(id nameID) bool { return id >= d.firstName && !d.nameChange(id).stored }
 
-// changeNames makes and logs a change. It is across directories if it takes an inode from one to another.
+// changeNames makes and logs a change to directories. across says that it takes an inode from one directory to another.
 func (d *Disk) changeNames(now Time, across bool, bindings ...binding) {
 	c := nameChange{seq: d.seq, time: now}
 	for i, b := range bindings {
 		b.name, b.old = strings.Clone(b.name), d.inodes[b.dir].dir.get(b.name)
 		c.bindings[i] = b
 	}
-	if d.looseNames() {
+	if d.namesMayReorder() {
 		c.needs = d.prerequisites(&c, across)
 	}
 	if to := c.bindings[0]; d.model.flushOnReplace && len(bindings) == 2 && to.old != 0 {
@@ -56,7 +56,7 @@ func (d *Disk) changeNames(now Time, across bool, bindings ...binding) {
 
 	touch := func(ino Ino) *inode {
 		n := d.edit(ino)
-		n.changed, n.reshaped, n.touched, n.live.Ctime = d.seq, d.seq, true, now
+		n.changed, n.layoutChanged, n.touched, n.live.Ctime = d.seq, d.seq, true, now
 		return n
 	}
 	for _, b := range c.each() {
@@ -78,7 +78,7 @@ func (d *Disk) changeNames(now Time, across bool, bindings ...binding) {
 		parent.live.Mtime = now
 		dir := parent.dir
 		dir.set(b.name, b.ino)
-		if d.looseNames() {
+		if d.namesMayReorder() {
 			for len(dir.pending) > 0 && !d.pending(dir.pending[0]) {
 				dir.pending = dir.pending[1:]
 			}
@@ -97,7 +97,7 @@ func (d *Disk) changeNames(now Time, across bool, bindings ...binding) {
 			dir.subdirs++
 		}
 	}
-	d.collect(c.bindings[0].old)
+	d.freeIfUnused(c.bindings[0].old)
 }
 
 // prerequisites lists what must survive if c does, so that the tree stays a tree and no rename loses its file.
@@ -144,7 +144,7 @@ func (d *Disk) storeName(id nameID) {
 	if !d.pending(id) {
 		return
 	}
-	for !d.looseNames() && d.firstName < id {
+	for !d.namesMayReorder() && d.firstName < id {
 		d.storeName(d.firstName)
 	}
 	c := *d.nameChange(id)
@@ -171,7 +171,7 @@ func (d *Disk) storeName(id nameID) {
 			n.storedLinks, n.pendingNames = n.storedLinks-1, n.pendingNames-1
 		}
 	}
-	d.collect(c.bindings[0].old)
+	d.freeIfUnused(c.bindings[0].old)
 
 	*d.nameChange(id) = nameChange{seq: c.seq, stored: true}
 	for len(d.names) > 0 && d.names[0].stored {

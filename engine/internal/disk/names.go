@@ -2,13 +2,12 @@ package disk
 
 import (
 	"path"
-	"strings"
 
 	"github.com/seedfall/seedfall/engine/internal/linux"
 )
 
-// vacant checks that a new name can go in a place.
-func (d *Disk) vacant(p Place, t Mode) linux.Errno {
+// checkNewName checks that a new name can go in a place.
+func (d *Disk) checkNewName(p Place, t Mode) linux.Errno {
 	switch {
 	case p.Ino != 0 || p.Dots():
 		return linux.EEXIST
@@ -22,16 +21,16 @@ func (d *Disk) vacant(p Place, t Mode) linux.Errno {
 
 // Create makes an empty inode of any type but Symlink. rdev is the number of a Device.
 func (d *Disk) Create(p Place, mode Mode, rdev uint32, now Time) (Ino, linux.Errno) {
-	if errno := d.vacant(p, mode.Type()); errno != 0 {
+	if errno := d.checkNewName(p, mode.Type()); errno != 0 {
 		return 0, errno
 	}
 	return d.create(p, mode, rdev, now).ino, 0
 }
 
 func (d *Disk) create(p Place, mode Mode, rdev uint32, now Time) *inode {
-	d.next()
+	d.beginCall()
 	n := d.newInode(mode, now)
-	n.rdev = rdev
+	n.rdev, n.inMemory = rdev, d.InMemory(p.Dir)
 	d.changeNames(now, false, binding{dir: p.Dir, name: p.Name, ino: n.ino})
 	return n
 }
@@ -42,13 +41,13 @@ func (d *Disk) CreateUnnamed(dir Ino, perm Mode, now Time) (Ino, linux.Errno) {
 		return 0, linux.ENOSPC
 	}
 	n := d.newInode(Regular|perm&PermMask, now)
-	n.name = path.Join(d.Path(dir), "(unnamed)")
+	n.name, n.inMemory = path.Join(d.Path(dir), "(unnamed)"), d.InMemory(dir)
 	return n.ino, 0
 }
 
 // Symlink makes a symbolic link.
 func (d *Disk) Symlink(p Place, target string, now Time) linux.Errno {
-	errno := d.vacant(p, Symlink)
+	errno := d.checkNewName(p, Symlink)
 	if errno == 0 {
 		d.create(p, Symlink|0o777, 0, now).target = target
 	}
@@ -58,9 +57,11 @@ func (d *Disk) Symlink(p Place, target string, now Time) linux.Errno {
 // Link gives an inode another name.
 func (d *Disk) Link(p Place, ino Ino, now Time) linux.Errno {
 	n := d.inodes[ino]
-	switch errno := d.vacant(p, Regular); {
+	switch errno := d.checkNewName(p, Regular); {
 	case errno != 0:
 		return errno
+	case n.inMemory != d.InMemory(p.Dir):
+		return linux.EXDEV
 	case n.dir != nil:
 		return linux.EPERM
 	case n.links == 0 && n.lastName != 0:
@@ -68,7 +69,7 @@ func (d *Disk) Link(p Place, ino Ino, now Time) linux.Errno {
 	case n.links >= maxLinks:
 		return linux.EMLINK
 	}
-	d.next()
+	d.beginCall()
 	d.changeNames(now, n.parent != p.Dir, binding{dir: p.Dir, name: p.Name, ino: ino})
 	return 0
 }
@@ -85,7 +86,7 @@ func (d *Disk) Unlink(p Place, now Time) linux.Errno {
 	case p.Slash:
 		return linux.ENOTDIR
 	}
-	d.next()
+	d.beginCall()
 	d.changeNames(now, false, binding{dir: p.Dir, name: p.Name})
 	return 0
 }
@@ -106,7 +107,7 @@ func (d *Disk) Rmdir(p Place, now Time) linux.Errno {
 	case len(d.inodes[p.Ino].dir.index) > 0:
 		return linux.ENOTEMPTY
 	}
-	d.next()
+	d.beginCall()
 	d.changeNames(now, false, binding{dir: p.Dir, name: p.Name})
 	return 0
 }
@@ -130,7 +131,7 @@ func (d *Disk) Rename(from, to Place, mode RenameMode, now Time) linux.Errno {
 	if mode == Exchange {
 		left.ino = to.Ino
 	}
-	d.next()
+	d.beginCall()
 	d.moves++
 	d.changeNames(now, from.Dir != to.Dir, binding{dir: to.Dir, name: to.Name, ino: from.Ino}, left)
 	return 0
@@ -140,6 +141,8 @@ func (d *Disk) Rename(from, to Place, mode RenameMode, now Time) linux.Errno {
 func (d *Disk) mayRename(from, to Place, mode RenameMode) linux.Errno {
 	isDir := func(p Place) bool { return p.Ino != 0 && d.Type(p.Ino) == Directory }
 	switch {
+	case d.InMemory(from.Dir) != d.InMemory(to.Dir):
+		return linux.EXDEV
 	case from.Dots(), to.Dots() && mode != NoReplace:
 		return linux.EBUSY
 	case to.Dots():
@@ -166,40 +169,5 @@ func (d *Disk) mayRename(from, to Place, mode RenameMode) linux.Errno {
 	case isDir(to) && len(d.inodes[to.Ino].dir.index) > 0:
 		return linux.ENOTEMPTY
 	}
-	return 0
-}
-
-// Install puts an inode of any type but Symlink at an absolute path, durably and with the directories that lead to it,
-// on a disk that no program has used yet. data is the content of a Regular file, which replaces any that is there. The
-// disk shares it and takes it whatever its capacity.
-func (d *Disk) Install(name string, mode Mode, rdev uint32, data []byte, now Time) linux.Errno {
-	defer func() { d.storeNamesThrough(d.seq) }()
-	name = path.Clean("/" + name)
-	dir := Root
-	for part := range strings.FieldsFuncSeq(path.Dir(name), func(r rune) bool { return r == '/' }) {
-		p, errno := d.Find(dir, part, true)
-		if dir = p.Ino; errno == 0 && dir == 0 {
-			dir, errno = d.Create(p, Directory|0o755, 0, now)
-		}
-		if errno != 0 {
-			return errno
-		}
-	}
-	p, errno := d.Find(dir, path.Base(name), false)
-	switch {
-	case errno != 0:
-		return errno
-	case p.Ino != 0 && d.Type(p.Ino) != mode.Type():
-		return linux.EEXIST
-	case p.Ino == 0:
-		p.Ino, errno = d.Create(p, mode, rdev, now)
-	}
-	if errno != 0 || mode.Type() != Regular {
-		return errno
-	}
-	n, c := d.edit(p.Ino), contentOf(data)
-	d.liveBlocks += c.blocks - n.live.blocks
-	d.storedBlocks += c.blocks - n.stored.blocks
-	n.live.content, n.stored.content, n.tail, n.written = c, c.clone(), nil, false
 	return 0
 }

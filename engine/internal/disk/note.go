@@ -24,6 +24,9 @@ func (l *loss) note() string {
 		}
 	}
 	for _, s := range l.named {
+		if dir := l.inodes[s.name.bindings[0].dir]; dir != nil && dir.inMemory {
+			continue
+		}
 		if s.verdict == dropped && len(names) == maxNoted {
 			moreNames++
 		} else if s.verdict == dropped {
@@ -68,7 +71,7 @@ func (l *loss) fileNote(f fileSteps) string {
 			lost++
 		}
 	}
-	if lost+torn+others == 0 {
+	if lost+torn+others == 0 || l.InMemory(f.ino) { // Nobody expects a tmpfs to survive.
 		return ""
 	}
 	var what string

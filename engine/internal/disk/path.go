@@ -29,16 +29,22 @@ func (d *Disk) Find(from Ino, path string, follow bool) (Place, linux.Errno) {
 
 // Lookup resolves a path that must exist.
 func (d *Disk) Lookup(from Ino, path string, follow bool) (Ino, linux.Errno) {
+	p, errno := d.LookupPlace(from, path, follow)
+	return p.Ino, errno
+}
+
+// LookupPlace is Lookup for a caller that needs the last name too.
+func (d *Disk) LookupPlace(from Ino, path string, follow bool) (Place, linux.Errno) {
 	p, errno := d.Find(from, path, follow || strings.HasSuffix(path, "/"))
 	switch {
 	case errno != 0:
-		return 0, errno
+		return Place{}, errno
 	case p.Ino == 0:
-		return 0, linux.ENOENT
+		return Place{}, linux.ENOENT
 	case p.Slash && d.Type(p.Ino) != Directory:
-		return 0, linux.ENOTDIR
+		return Place{}, linux.ENOTDIR
 	}
-	return p.Ino, 0
+	return p, 0
 }
 
 func (d *Disk) find(from Ino, path string, follow bool, budget *int) (Place, linux.Errno) {

@@ -22,6 +22,7 @@ type step struct {
 	sizeOnly bool
 }
 
+// verdict is what a power loss does with a step. It is open until it has been decided.
 type verdict uint8
 
 const (
@@ -48,10 +49,10 @@ type loss struct {
 // PowerLoss keeps some of the unsynced changes, forgets the page cache and drops every Hold. It returns a note for
 // people on what was lost.
 func (d *Disk) PowerLoss(choose Chooser) string {
-	d.own()
+	d.unshare()
 	l := loss{Disk: d, choose: choose}
-	l.gather()
-	if !d.model.fenced && d.looseNames() {
+	l.listSteps()
+	if !d.model.fenced && d.namesMayReorder() {
 		// Names go first, since one that survives can take a file's data with it.
 		l.decideNames()
 	}
@@ -66,7 +67,7 @@ func (d *Disk) PowerLoss(choose Chooser) string {
 	return note
 }
 
-func (l *loss) gather() {
+func (l *loss) listSteps() {
 	for i := range l.names {
 		s := &step{seq: l.names[i].seq, class: naming, name: &l.names[i]}
 		l.named = append(l.named, s)
@@ -100,7 +101,7 @@ func (l *loss) gather() {
 func (l *loss) decideNames() {
 	for _, s := range slices.Backward(l.named) {
 		if s.verdict == open {
-			s.verdict = l.toss()
+			s.verdict = l.keepOrDrop()
 		}
 		if s.verdict != kept {
 			continue
@@ -120,7 +121,7 @@ func (l *loss) decideNames() {
 	}
 }
 
-func (l *loss) toss() verdict {
+func (l *loss) keepOrDrop() verdict {
 	if l.choose.Keep() {
 		return kept
 	}
@@ -131,7 +132,7 @@ func (l *loss) toss() verdict {
 func (l *loss) decideOrdered() {
 	chain := only(l.all, l.model.ordered)
 	var optional []*step
-	if l.looseNames() {
+	if l.namesMayReorder() {
 		// The journal still bounds which names can survive, but it no longer saves them.
 		optional = slices.DeleteFunc(only(chain, naming), func(s *step) bool { return s.verdict != open })
 	}
@@ -209,9 +210,9 @@ func (l *loss) decideAlone(s *step) {
 	if s.class != metadata && l.config.TornWrites && !l.model.atomicPages && l.choose.Tear() {
 		s.verdict, s.sectors = dropped, l.tear(s.changes[0].from, s.changes[0].to)
 	} else {
-		s.verdict = l.toss()
+		s.verdict = l.keepOrDrop()
 	}
-	if s.class != appends || !l.model.looseSize {
+	if s.class != appends || !l.model.sizeUnordered {
 		return
 	}
 	if s.verdict == dropped {
@@ -232,7 +233,7 @@ func (l *loss) tear(from, to int64) sectors {
 	return which
 }
 
-// tearAppends lets the first appends that were dropped leave a trace in the block that the file already had.
+// tearAppends lets the first dropped appends be partly written, within the last block that the file already had.
 func (l *loss) tearAppends(lost []*step) {
 	if len(lost) == 0 || lost[0].class != appends || l.model.atomicPages {
 		return
@@ -250,7 +251,8 @@ func (l *loss) tearAppends(lost []*step) {
 	}
 }
 
-// dropDependents drops each open write that would bring with it part of one that is dropped.
+// dropDependents drops each undecided write that shares a page with an earlier, dropped one. A page is written whole,
+// so keeping it would bring back part of the dropped write.
 func dropDependents(steps []*step) {
 	stale := map[int64]bool{}
 	for _, s := range steps {
@@ -301,7 +303,7 @@ func (l *loss) applyChange(stored *state, s *step, c *change) {
 				// It frees what it freed then, even if the appends before it are gone.
 				stored.size = math.MaxInt64
 			}
-			stored.reshape(c)
+			stored.changeMetadata(c)
 		}
 		return
 	}

@@ -58,7 +58,9 @@ func (d *Disk) reload(n *inode) {
 		return
 	}
 	stored := n.dir.stored
-	n.dir = newDirectory()
+	if n.dir = newDirectory(); n.inMemory {
+		return
+	}
 	n.dir.stored = stored
 	for _, name := range slices.Sorted(maps.Keys(stored)) {
 		n.dir.set(name, stored[name])

@@ -22,7 +22,7 @@ func (d *Disk) BeginSync(ino Ino, dataOnly bool) Sync {
 	n := d.inodes[ino]
 	s := Sync{ino: ino, seq: d.seq, to: math.MaxInt64, commit: n.changed, name: n.lastName}
 	if dataOnly && d.model.ordered&overwrites == 0 {
-		s.commit = n.reshaped
+		s.commit = n.layoutChanged
 	}
 	return s
 }
@@ -52,7 +52,7 @@ func (d *Disk) EndSync(s Sync, at plan.Duration) {
 	if d.model.journal {
 		d.committed = max(d.committed, s.commit)
 	}
-	if !d.looseNames() {
+	if !d.namesMayReorder() {
 		d.storeNamesThrough(s.commit)
 	}
 	if n.dir != nil {
@@ -100,3 +100,30 @@ func (d *Disk) FailSync(s Sync, choose Chooser) {
 
 // FailedSyncs counts an inode's failed syncs, each of which Linux reports once to every file that has it open.
 func (d *Disk) FailedSyncs(ino Ino) uint32 { return d.inodes[ino].failedSyncs }
+
+// Mark stands for the changes that have been made up to some moment. The zero Mark is none.
+type Mark uint64
+
+// Mark returns the changes that had been made when the sync began.
+func (s Sync) Mark() Mark { return Mark(s.seq) }
+
+// IsWhole reports whether the sync of a file has not been narrowed by Within.
+func (s Sync) IsWhole() bool { return s.to == math.MaxInt64 }
+
+// BytesToWrite returns the size of the pages that a sync has to write, less those of changes up to a Mark.
+func (d *Disk) BytesToWrite(s Sync, after func(Ino) Mark) (bytes int64) {
+	files := map[Ino]struct{}{s.ino: {}}
+	if s.ino == 0 {
+		files = d.dirty
+	}
+	for ino := range files {
+		pages, mark := map[int64]bool{}, uint64(after(ino))
+		for i, log := len(d.inodes[ino].log)-1, d.inodes[ino].log; i >= 0 && log[i].seq > mark; i-- {
+			if c := &log[i]; c.kind == write && c.seq <= s.seq && !d.durable(c) && (s.ino == 0 || s.covers(c)) {
+				pages[c.index()] = true
+			}
+		}
+		bytes += int64(len(pages)) * PageSize
+	}
+	return bytes
+}

@@ -228,3 +228,41 @@ func TestLostPunchesDoNotOverfillTheDisk(t *testing.T) {
 		}
 	}
 }
+
+func TestASplitWriteIsAShorterWrite(t *testing.T) {
+	splits := 0
+	for seed := range uint64(300) {
+		config := Config{plan.MiB, allModels[seed%7], false, seed/7%2 == 0}
+		w := &walker{Disk: New(config), t: t, stream: rng.New(seed), promised: map[Ino][]int16{}, named: map[string]Ino{}}
+		for range 60 {
+			w.call()
+		}
+		ino, errno := w.Lookup(Root, "/a", false)
+		if errno != 0 || w.Type(ino) != Regular {
+			continue
+		}
+		offset := w.stream.Between(0, w.Size(ino)+PageSize)
+		data := slices.Repeat([]byte{0xff}, 4*PageSize)
+		stop := (offset/PageSize + w.stream.Between(1, 3)) * PageSize
+		shorter := w.Clone()
+		shorter.Write(ino, offset, data[:stop-offset], 0)
+		w.Write(ino, offset, data, 0)
+		synced := w.Clone()
+		if synced.EndSync(synced.BeginSync(ino, false), 0); synced.SplitWrite(ino, stop) || !w.SplitWrite(ino, stop) {
+			w.fail("a write can be split until it is synced, and only until then")
+		}
+		for range 2 {
+			if w.checkBooks(w.Disk); !maps.Equal(snapshot(w.Disk), snapshot(shorter)) || w.Stat(ino) != shorter.Stat(ino) {
+				w.fail("a write at %d that is split at %d differs from one that ends there", offset, stop)
+			}
+			w.PowerLoss(Random(rng.New(seed)))
+			if shorter.PowerLoss(Random(rng.New(seed))); w.inodes[ino] == nil {
+				break
+			}
+		}
+		splits++
+	}
+	if splits < 50 {
+		t.Errorf("only %d writes were split", splits)
+	}
+}

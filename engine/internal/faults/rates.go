@@ -7,41 +7,39 @@ import (
 	"github.com/seedfall/seedfall/engine/plan"
 )
 
-type kindRate struct {
-	kind plan.Kind
-	rate plan.Rate
+// opKinds are the kinds that strike an operation. A node has a counter for each.
+var opKinds = slices.Clone(plan.OpKinds)
+
+func opIndex(kind plan.Kind) int { return slices.Index(opKinds, kind) }
+
+// level returns the rate or the chance that a plan gives a kind of fault on a machine, or with "" in the whole world.
+func level(p *plan.Plan, spec *plan.Spec, machine string, node *plan.NodeFaults) float64 {
+	switch {
+	case spec.Trigger == plan.AtStart || (spec.Scope == plan.ScopeWorld) != (machine == ""):
+		return 0
+	case node != nil:
+		return spec.Level(&p.Faults, node)
+	case machine == "" || spec.Scope == plan.ScopeMachine:
+		return spec.Level(&p.Faults, &p.Faults.NodeFaults)
+	}
+	return 0
 }
 
-func worldRates(f *plan.Faults) []kindRate {
-	return []kindRate{
-		{plan.ClusterCrash, f.ClusterCrashPerSec}, {plan.Scribble, f.ScribblePerSec}, {plan.Partition, f.PartitionPerSec},
+// levels calls visit for each kind of fault that is on: first those of the world, whose index is -1, and then those of
+// each machine.
+func levels(p *plan.Plan, machines []string, visit func(index int, name string, spec *plan.Spec, level float64)) {
+	for i, name := range append([]string{""}, machines...) {
+		var faults *plan.NodeFaults
+		if node, ok := p.Nodes[name]; ok {
+			faults = new(node.Faults)
+		}
+		for spec := range plan.Specs() {
+			if l := level(p, spec, name, faults); l > 0 {
+				visit(i-1, name, spec, l)
+			}
+		}
 	}
 }
-
-func nodeRates(f *plan.NodeFaults) []kindRate {
-	return []kindRate{
-		{plan.Crash, f.CrashPerSec}, {plan.Kill, f.KillPerSec}, {plan.Term, f.TermPerSec},
-		{plan.Pause, f.PausePerSec}, {plan.Slow, f.SlowPerSec}, {plan.ClockJump, f.ClockJumpPerSec},
-		{plan.BitRot, f.BitRotPerSec}, {plan.DiskFull, f.DiskFullPerSec},
-		{plan.OneWayCut, f.OneWayCutPerSec}, {plan.Clog, f.ClogPerSec}, {plan.SlowLink, f.SlowLinkPerSec},
-		{plan.Reset, f.ResetPerSec},
-	}
-}
-
-// opKinds and opChances are in the same order, the most frequent operations first.
-var opKinds = [...]plan.Kind{
-	plan.ShortRead, plan.UDPLoss, plan.UDPDuplicate, plan.UDPReorder, plan.CrashOnIO, plan.ReadEIO, plan.WriteEIO,
-	plan.ShortWrite, plan.LostWrite, plan.MisdirectedWrite, plan.FsyncEIO, plan.Buggify,
-}
-
-func opChances(f *plan.NodeFaults) [len(opKinds)]plan.Chance {
-	return [...]plan.Chance{
-		f.ShortRead, f.UDPLoss, f.UDPDuplicate, f.UDPReorder, f.CrashOnIO, f.ReadEIO, f.WriteEIO,
-		f.ShortWrite, f.LostWrite, f.MisdirectedWrite, f.FsyncEIO, f.Buggify,
-	}
-}
-
-func opIndex(kind plan.Kind) int { return slices.Index(opKinds[:], kind) }
 
 // Scale is what a seed multiplies the rate of a kind of fault by. Under swarm that is 0 for half of the seeds, since
 // one kind of fault can hide the bugs of another, and from 1/4 to 4 for the rest. Powers of two do not round.
@@ -58,19 +56,8 @@ func Scale(p *plan.Plan, seed uint64, kind plan.Kind) float64 {
 
 // Configured lists the kinds to which a plan gives a rate or a chance, in order of name.
 func Configured(p *plan.Plan) []plan.Kind {
-	rates := append(worldRates(&p.Faults), kindRate{plan.ShortRead, plan.Rate(p.Faults.ShortRead)})
-	for _, node := range p.Nodes {
-		rates = append(rates, nodeRates(&node.Faults)...)
-		for k, chance := range opChances(&node.Faults) {
-			rates = append(rates, kindRate{opKinds[k], plan.Rate(chance)})
-		}
-	}
 	var kinds []plan.Kind
-	for _, r := range rates {
-		if r.rate > 0 {
-			kinds = append(kinds, r.kind)
-		}
-	}
+	levels(p, p.Machines(), func(_ int, _ string, spec *plan.Spec, _ float64) { kinds = append(kinds, spec.Kind) })
 	slices.Sort(kinds)
 	return slices.Compact(kinds)
 }

@@ -14,9 +14,10 @@ import (
 
 // Source is the faults of one world.
 type Source struct {
-	// SpareNodes stops crash_on_io from being drawn, while max_down nodes are down.
-	SpareNodes bool
+	// AtMaxDown is set while max_down nodes are down. crash_on_io, which would take down another, is then not drawn.
+	AtMaxDown bool
 
+	// following is whether faults come from a schedule, and not from the seed.
 	following bool
 	// open is whether the plan lets faults be drawn now. stopped is whether none may strike, even from a schedule.
 	open, stopped bool
@@ -26,12 +27,28 @@ type Source struct {
 	scheduled  []plan.Fault // timed faults to follow, by time; shared between clones
 	// due orders generators, or else scheduled faults, by their next time.
 	due queue.Queue[int]
-	ops [][len(opKinds)]opCounter // by node
+	ops []opCounter // by node, and then by kind
 	// immune has the nodes whose operations no fault strikes for now.
 	immune []bool
 
+	// seed and timing are those of the latest Draw. closesAt is when faults will stop being drawn.
+	seed     uint64
+	timing   plan.Timing
+	closesAt plan.Duration
+	// hosts has one entry for each of nodes, of which the first servers are not the workload's.
+	hosts   []host
+	servers int
+	// bootChance is the chance that one of stoppers is aimed at a first boot.
+	bootChance float64
+	stoppers   []generator
+	// healing has the faults that wait for another to end.
+	healing []Due
+	// extra has the faults whose time was set by an event or by another fault. extras counts them.
+	extra  queue.Queue[Due]
+	extras uint64
+
 	recorded []plan.Fault
-	// Strays counts the faults of a schedule that struck when the plan would have drawn none.
+	// Strays counts the faults of a schedule that were injected outside the time in which the plan allows faults.
 	Strays int
 }
 
@@ -61,37 +78,28 @@ func Draw(p *plan.Plan, seed uint64, nodes []string) *Source {
 // Draw makes the faults from now on come from a seed.
 func (s *Source) Draw(p *plan.Plan, seed uint64, now plan.Duration) {
 	s.forget(false)
-	scales := map[plan.Kind]float64{}
-	for _, kind := range slices.Concat(plan.TimedKinds, plan.OpKinds) {
-		scales[kind] = Scale(p, seed, kind)
+	s.seed, s.timing, s.servers = seed, timingOf(p, seed), len(p.Nodes)
+	if slices.Contains(p.Faults.AimAt, plan.AtBoot) {
+		s.bootChance = float64(p.Faults.Aim)
 	}
-	add := func(kind plan.Kind, node string, rate plan.Rate) {
-		if perSec := float64(rate) * scales[kind]; perSec > 0 {
-			mean := min(float64(plan.Second)/perSec, maxMeanGap)
-			s.generators = append(s.generators, generator{kind, node, int64(mean), rng.New(seed, string(kind), node)})
+	levels(p, s.nodes, func(index int, name string, spec *plan.Spec, level float64) {
+		if spec.Stops != plan.NoStop && spec.Trigger == plan.AtRandomTimes && index >= 0 {
+			s.stoppers = append(s.stoppers, generator{kind: spec.Kind, node: name, mean: meanGap(level)})
 		}
-	}
-	for _, r := range worldRates(&p.Faults) {
-		add(r.kind, "", r.rate)
-	}
-	for i, name := range s.nodes {
-		node, ok := p.Nodes[name]
-		if !ok {
-			// The workload's machine suffers only what the network does to its packets.
-			node.Faults = plan.NodeFaults{ShortRead: p.Faults.ShortRead}
+		level *= Scale(p, seed, spec.Kind)
+		if stream := rng.New(seed, string(spec.Kind), name); spec.Trigger == plan.OnOperation {
+			c := s.counter(index, opIndex(spec.Kind))
+			c.chance, c.stream = min(1, level), stream
+		} else if level > 0 {
+			s.generators = append(s.generators, generator{spec.Kind, name, meanGap(level), stream})
 		}
-		for _, r := range nodeRates(&node.Faults) {
-			add(r.kind, name, r.rate)
-		}
-		for k, chance := range opChances(&node.Faults) {
-			kind := opKinds[k]
-			s.ops[i][k].chance, s.ops[i][k].stream = min(1, float64(chance)*scales[kind]), rng.New(seed, string(kind), name)
-		}
-	}
+	})
 	if s.open {
 		s.Start(now)
 	}
 }
+
+func meanGap(rate float64) int64 { return int64(min(float64(plan.Second)/rate, maxMeanGap)) }
 
 // maxMeanGap, about two years, keeps the arithmetic of the rarest faults from overflowing.
 const maxMeanGap = 1 << 56
@@ -112,9 +120,7 @@ func (s *Source) Follow(schedule []plan.Fault, now plan.Duration) {
 		}
 	}
 	for i := range s.ops {
-		for k := range s.ops[i] {
-			slices.SortStableFunc(s.ops[i][k].scheduled, byOp)
-		}
+		slices.SortStableFunc(s.ops[i].scheduled, byOp)
 	}
 }
 
@@ -122,11 +128,22 @@ func byOp(a, b plan.Fault) int { return cmp.Compare(a.Op, b.Op) }
 
 // forget drops the faults to come.
 func (s *Source) forget(following bool) {
+	// The pauses of a schedule that already wait have had their time, so another schedule with the same past has them too.
+	if !s.following || !following {
+		s.dropWaiting()
+	}
 	s.following, s.generators, s.scheduled, s.due = following, nil, nil, queue.Queue[int]{}
+	s.timing, s.bootChance, s.stoppers = plan.Timing{}, 0, nil
 	for i := range s.ops {
-		for k := range s.ops[i] {
-			s.ops[i][k] = opCounter{count: s.ops[i][k].count}
-		}
+		s.ops[i] = opCounter{count: s.ops[i].count}
+	}
+}
+
+// dropWaiting drops the faults that wait for something other than a generator or a schedule.
+func (s *Source) dropWaiting() {
+	s.healing, s.extra = nil, queue.Queue[Due]{}
+	for i := range s.hosts {
+		s.hosts[i].aimed, s.hosts[i].stops = nil, nil
 	}
 }
 
@@ -136,7 +153,8 @@ func (s *Source) add(f plan.Fault) {
 		s.due.Push(f.At, uint64(len(s.scheduled)), len(s.scheduled))
 		s.scheduled = append(s.scheduled, f)
 	} else if i := slices.Index(s.nodes, f.Node); k >= 0 && i >= 0 {
-		s.ops[i][k].scheduled = append(s.ops[i][k].scheduled, f)
+		c := s.counter(i, k)
+		c.scheduled = append(c.scheduled, f)
 	}
 }
 
@@ -148,24 +166,36 @@ func (s *Source) Add(f plan.Fault) {
 		s.add(f)
 		return
 	}
-	c := &s.ops[i][k]
+	c := s.counter(i, k)
 	c.scheduled = slices.Clip(c.scheduled)
 	s.add(f)
 	slices.SortStableFunc(c.scheduled, byOp)
 }
 
 // Operations returns how many of a node's operations a kind of fault could have struck.
-func (s *Source) Operations(node int, kind plan.Kind) uint64 { return s.ops[node][opIndex(kind)].count }
+func (s *Source) Operations(node int, kind plan.Kind) uint64 {
+	return s.counter(node, opIndex(kind)).count
+}
+
+func (s *Source) counter(node, kind int) *opCounter { return &s.ops[node*len(opKinds)+kind] }
 
 func newSource(nodes []string) *Source {
-	return &Source{nodes: nodes, ops: make([][len(opKinds)]opCounter, len(nodes)), immune: make([]bool, len(nodes))}
+	return &Source{
+		nodes: nodes, ops: make([]opCounter, len(nodes)*len(opKinds)), immune: make([]bool, len(nodes)),
+		hosts: make([]host, len(nodes)), closesAt: queue.Never,
+	}
 }
 
 // Clone returns an independent copy.
 func (s *Source) Clone() *Source {
 	c := *s
 	c.generators = slices.Clone(s.generators)
-	c.due = s.due.Clone()
+	c.due, c.extra, c.hosts = s.due.Clone(), s.extra.Clone(), slices.Clone(s.hosts)
+	for i := range c.hosts {
+		h := &c.hosts[i]
+		h.aimed, h.stops = slices.Clone(h.aimed), slices.Clone(h.stops)
+	}
+	c.timing.AimAt, c.stoppers, c.healing = slices.Clone(s.timing.AimAt), slices.Clone(s.stoppers), slices.Clone(s.healing)
 	c.ops, c.immune = slices.Clone(s.ops), slices.Clone(s.immune)
 	c.recorded = slices.Clone(s.recorded)
 	return &c
@@ -178,11 +208,11 @@ func (s *Source) Following() bool { return s.following }
 func (s *Source) Start(now plan.Duration) {
 	s.open = !s.stopped
 	for i := 0; s.open && i < len(s.generators); i++ {
-		s.wind(i, now)
+		s.drawNext(i, now)
 	}
 }
 
-// Hurry makes the next timed fault that has been drawn come some times sooner.
+// Hurry divides the wait for the next timed fault by times. It does nothing to a schedule.
 func (s *Source) Hurry(now plan.Duration, times int64) {
 	if !s.following && s.due.Len() > 0 {
 		at, i := s.due.Pop()
@@ -190,16 +220,18 @@ func (s *Source) Hurry(now plan.Duration, times int64) {
 	}
 }
 
-// Close undoes Start.
+// Close undoes Start: no faults are drawn until the next one.
 func (s *Source) Close() {
 	if s.open = false; !s.following {
 		s.due = queue.Queue[int]{}
+		s.dropWaiting()
 	}
 }
 
-// Stop lets no more faults strike. A schedule's reseeds still happen, as they are no faults.
+// Stop ends all faults for good. The reseeds of a schedule still happen, since they are not faults.
 func (s *Source) Stop() {
 	pending := s.due
+	s.dropWaiting()
 	s.open, s.stopped, s.due = false, true, queue.Queue[int]{}
 	for s.following && pending.Len() > 0 {
 		if at, i := pending.Pop(); s.scheduled[i].Kind == plan.Reseed {
@@ -211,29 +243,35 @@ func (s *Source) Stop() {
 // SetImmune says whether to leave a node's operations alone.
 func (s *Source) SetImmune(node int, immune bool) { s.immune[node] = immune }
 
-func (s *Source) wind(i int, now plan.Duration) {
+// drawNext draws when generator i gives its next fault.
+func (s *Source) drawNext(i int, now plan.Duration) {
 	g := &s.generators[i]
 	s.due.Push(now+1+plan.Duration(g.stream.Exponential(g.mean)), uint64(i), i)
 }
 
 // Next returns when the next timed fault is due, or queue.Never.
-func (s *Source) Next() plan.Duration { return s.due.Next() }
+func (s *Source) Next() plan.Duration { return min(s.due.Next(), s.extra.Next()) }
 
-// Take returns the timed fault that is due. One that was drawn has no details but its Salt.
-func (s *Source) Take() plan.Fault {
+// Take returns the timed fault that is due, or false if it has begun to wait for its target. One that was drawn has no
+// details but its Salt, and its Cuts if it repeats another.
+func (s *Source) Take() (Due, bool) {
+	if s.extra.Next() < s.due.Next() {
+		_, due := s.extra.Pop()
+		return due, true
+	}
 	at, i := s.due.Pop()
 	if s.following {
-		return s.scheduled[i]
+		return Due{Fault: s.scheduled[i]}, true
 	}
 	g := &s.generators[i]
 	f := plan.Fault{At: at, Kind: g.kind, Node: g.node, Salt: uint32(g.stream.Uint64())}
-	s.wind(i, at)
-	return f
+	s.drawNext(i, at)
+	return s.aim(Due{Fault: f})
 }
 
 // Record adds a fault to the schedule. The pointer is for setting its Note, and is valid until the next fault.
 func (s *Source) Record(f plan.Fault) *plan.Fault {
-	if !s.open && f.Kind != plan.Reseed && f.Kind != plan.ClockSkew && f.Kind != plan.ClockDrift {
+	if trigger := f.Kind.Spec().Trigger; !s.open && trigger != plan.AtStart && trigger != plan.ByBranching {
 		s.Strays++
 	}
 	s.recorded = append(s.recorded, f)
@@ -254,9 +292,10 @@ func (s *Source) LastAt() plan.Duration {
 // Schedule returns the faults that have struck. It is never nil.
 func (s *Source) Schedule() []plan.Fault { return append([]plan.Fault{}, s.recorded...) }
 
-// Strike counts an operation that a fault of this kind could strike. If one does, Strike records and returns it.
-func (s *Source) Strike(now plan.Duration, node int, kind plan.Kind) *plan.Fault {
-	c := &s.ops[node][opIndex(kind)]
+// MaybeInject counts an operation at which a fault of this kind could be injected. If one is due, it records and
+// returns it, and the caller must apply it.
+func (s *Source) MaybeInject(now plan.Duration, node int, kind plan.Kind) *plan.Fault {
+	c := s.counter(node, opIndex(kind))
 	c.count++
 	if s.stopped || !s.open && !s.following || s.immune[node] {
 		return nil
@@ -272,7 +311,7 @@ func (s *Source) Strike(now plan.Duration, node int, kind plan.Kind) *plan.Fault
 		f.At = now
 		return s.Record(f)
 	}
-	if c.chance == 0 || !c.stream.Chance(c.chance) || kind == plan.CrashOnIO && s.SpareNodes {
+	if c.chance == 0 || !c.stream.Chance(c.chance) || kind == plan.CrashOnIO && s.AtMaxDown {
 		return nil
 	}
 	return s.Record(plan.Fault{At: now, Kind: kind, Node: s.nodes[node], Op: c.count, Salt: uint32(c.stream.Uint64())})

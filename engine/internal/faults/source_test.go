@@ -13,12 +13,12 @@ func drawn(f plan.NodeFaults) (kills, fsyncs []plan.Fault) {
 	s.Start(0)
 	for now := plan.Second; now <= 1000*plan.Second; now += plan.Second {
 		for s.Next() <= now {
-			if f := s.Take(); f.Kind == plan.Kill {
-				kills = append(kills, f)
+			if due, _ := s.Take(); due.Kind == plan.Kill {
+				kills = append(kills, due.Fault)
 			}
 		}
-		s.Strike(now, 0, plan.WriteEIO)
-		if f := s.Strike(now, 0, plan.FsyncEIO); f != nil {
+		s.MaybeInject(now, 0, plan.WriteEIO)
+		if f := s.MaybeInject(now, 0, plan.FsyncEIO); f != nil {
 			fsyncs = append(fsyncs, *f)
 		}
 	}

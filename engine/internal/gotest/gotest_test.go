@@ -56,7 +56,7 @@ func TestStatusesAndCulprit(t *testing.T) {
 			tests += fmt.Sprintf("%s:%s ", test.Name, test.Status)
 		}
 		if c := log.Culprit(); c != nil {
-			culprit = strings.Join([]string{c.Name, c.Where, c.Message, c.Lack}, " ")
+			culprit = strings.Join([]string{c.Name, c.Where, c.Message, c.MissingFeature}, " ")
 		}
 		if tests != c.tests || culprit != c.culprit {
 			t.Errorf("%s: got %q and %q, want %q and %q", name, tests, culprit, c.tests, c.culprit)
@@ -75,7 +75,7 @@ func FuzzTake(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output string) {
 		log, _ := read(output)
 		for _, test := range log.Tests() {
-			if len(test.Output) > longestOutput+len("...") {
+			if len(test.Output) > maxOutputBytes+len("...") {
 				t.Errorf("%d bytes of output are kept", len(test.Output))
 			}
 		}

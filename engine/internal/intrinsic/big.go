@@ -9,7 +9,7 @@ import (
 func addMul(_ *Unit, f *frame) int {
 	size := 8 * f.word(1)
 	z, x, y := f.bytes(f.word(0), size), f.bytes(f.word(3), size), f.bytes(f.word(6), size)
-	if f.wild || f.word(4) != f.word(1) || f.word(7) != f.word(1) {
+	if f.badAddress || f.word(4) != f.word(1) || f.word(7) != f.word(1) {
 		return 0
 	}
 	m, carry := f.word(9), f.word(10)
@@ -21,5 +21,5 @@ func addMul(_ *Unit, f *frame) int {
 		carry = hi + first + second
 	}
 	f.setWord(11, carry)
-	return price(len(z), 32)
+	return fuelFor(len(z), 32)
 }

@@ -24,7 +24,7 @@ type keyedCipher struct {
 func (u *Unit) gcmArguments(f *frame) (aead cipher.AEAD, out, nonce, text, additional []byte) {
 	gcm := f.bytes(f.word(3), gcmSize)
 	out, nonce, text, additional = f.slice(0), f.slice(4), f.slice(7), f.slice(10)
-	if f.wild || len(nonce) != nonceSize || binary.LittleEndian.Uint64(gcm[gcmTagSize:]) != tagSize {
+	if f.badAddress || len(nonce) != nonceSize || binary.LittleEndian.Uint64(gcm[gcmTagSize:]) != tagSize {
 		return nil, nil, nil, nil, nil
 	}
 	if rounds := binary.LittleEndian.Uint64(gcm[gcmRounds:]); rounds == 10 || rounds == 12 || rounds == 14 {
@@ -47,23 +47,23 @@ func (u *Unit) cipher(words []byte) cipher.AEAD {
 	return slot.aead
 }
 
-// mostText bounds the scratch space, which is needed as the host's cipher panics on buffers that overlap.
-const mostText = 16 << 20
+// maxText bounds the scratch space, which is needed as the host's cipher panics on buffers that overlap.
+const maxText = 16 << 20
 
 func gcmSeal(u *Unit, f *frame) int {
 	aead, out, nonce, text, additional := u.gcmArguments(f)
-	if aead == nil || len(text) > mostText || len(out) != len(text)+tagSize {
+	if aead == nil || len(text) > maxText || len(out) != len(text)+tagSize {
 		return 0
 	}
 	u.scratch = aead.Seal(u.scratch[:0], nonce, text, additional)
 	copy(out, u.scratch)
-	return price(len(text)+len(additional), 16)
+	return fuelFor(len(text)+len(additional), 16)
 }
 
-// gcmOpen leaves it to the guest to find out again that a message is forged, and to make the error.
+// gcmOpen declines a message that fails authentication, so that the guest's own code runs and makes the error.
 func gcmOpen(u *Unit, f *frame) int {
 	aead, out, nonce, text, additional := u.gcmArguments(f)
-	if aead == nil || len(text) > mostText || len(out) != len(text)-tagSize {
+	if aead == nil || len(text) > maxText || len(out) != len(text)-tagSize {
 		return 0
 	}
 	plain, err := aead.Open(u.scratch[:0], nonce, text, additional)
@@ -74,5 +74,5 @@ func gcmOpen(u *Unit, f *frame) int {
 	copy(out, plain)
 	f.setWord(13, 0)
 	f.setWord(14, 0)
-	return price(len(text)+len(additional), 16)
+	return fuelFor(len(text)+len(additional), 16)
 }

@@ -13,8 +13,8 @@ import (
 	"sync"
 )
 
-// resumable is a hash and its state as it marshals it: a magic number, the chaining words, and nothing buffered.
-type resumable struct {
+// hashState is a hash and its state as it marshals it: a magic number, the chaining words, and nothing buffered.
+type hashState struct {
 	hash         marshalledHash
 	state, after []byte
 }
@@ -50,7 +50,7 @@ func (b *blocks) swap(to, from []byte) {
 func (b *blocks) run(u *Unit, f *frame) int {
 	const magic = 4
 	chain, data := f.bytes(f.word(0), uint64(b.words*b.wordSize)), f.slice(1)
-	if f.wild {
+	if f.badAddress {
 		return 0
 	}
 	// None of these hashes fails to marshal itself, or to take back what it gave.
@@ -64,7 +64,7 @@ func (b *blocks) run(u *Unit, f *frame) int {
 	r.hash.Write(data[:len(data)-len(data)%r.hash.BlockSize()])
 	r.after, _ = r.hash.AppendBinary(r.after[:0])
 	b.swap(chain, r.after[magic:])
-	return price(len(data), 8)
+	return fuelFor(len(data), 8)
 }
 
 var castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
@@ -72,7 +72,7 @@ var castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc
 // crc32Update is slicingUpdate(crc, tables, data). Entry 128 of the first table is the polynomial.
 func crc32Update(_ *Unit, f *frame) int {
 	polynomial, data := f.bytes(f.word(1)+4*128, 4), f.slice(2)
-	if f.wild {
+	if f.badAddress {
 		return 0
 	}
 	table := crc32.IEEETable
@@ -84,5 +84,5 @@ func crc32Update(_ *Unit, f *frame) int {
 		return 0
 	}
 	f.setWord(5, uint64(crc32.Update(uint32(f.word(0)), table, data)))
-	return price(len(data), 64)
+	return fuelFor(len(data), 64)
 }

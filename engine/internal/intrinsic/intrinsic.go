@@ -1,4 +1,5 @@
-// Package intrinsic does for a guest what Go does in assembly on real machines, and in slow Go on wasm.
+// Package intrinsic runs hashes, ciphers and big multiplication on the host, in a guest's place. Go has assembly for
+// them on real machines, but only slow Go on wasm.
 //
 // An intrinsic is part of the machine and not a fast path: every host runs it, at the same price in fuel. The rewriter
 // makes a function ask for its intrinsic first. One that declines, as it does for anything unusual, leaves the function
@@ -42,10 +43,10 @@ func CallFor(function string) (int, bool) {
 	return FirstCall + i, i >= 0
 }
 
-// Unit runs intrinsics. It holds only what spares it allocations, so one serves any number of processes in turn.
+// Unit runs intrinsics. It holds only caches and scratch space, so one can serve any number of processes in turn.
 type Unit struct {
 	frame   frame
-	hashes  [4]resumable
+	hashes  [4]hashState
 	ciphers [4]keyedCipher
 	scratch []byte
 }
@@ -57,7 +58,7 @@ func (u *Unit) Run(call uint32, space *memory.Space, sp uint64) (fuel int) {
 	}
 	in := &all[call-FirstCall]
 	u.frame = frame{space: space}
-	if u.frame.words = u.frame.bytes(sp+8, 8*in.words); u.frame.wild {
+	if u.frame.words = u.frame.bytes(sp+8, 8*in.words); u.frame.badAddress {
 		return 0
 	}
 	// GODEBUG=fips140=only in the runner's environment would refuse some of these, and so reach the guest.
@@ -69,8 +70,8 @@ func (u *Unit) Run(call uint32, space *memory.Space, sp uint64) (fuel int) {
 type frame struct {
 	space *memory.Space
 	words []byte
-	// wild is whether any of the memory that was asked for is not the guest's.
-	wild bool
+	// badAddress is whether any of the memory that was asked for is not the guest's.
+	badAddress bool
 }
 
 func (f *frame) word(i int) uint64       { return binary.LittleEndian.Uint64(f.words[8*i:]) }
@@ -78,12 +79,12 @@ func (f *frame) setWord(i int, v uint64) { binary.LittleEndian.PutUint64(f.words
 
 func (f *frame) bytes(addr, size uint64) []byte {
 	b, ok := f.space.Bytes(addr, size)
-	f.wild = f.wild || !ok
+	f.badAddress = f.badAddress || !ok
 	return b
 }
 
 // slice returns the bytes of the slice whose header starts at a word.
 func (f *frame) slice(i int) []byte { return f.bytes(f.word(i), f.word(i+1)) }
 
-// price is the fuel for a call that does one unit's worth of work in so many bytes.
-func price(size, bytesPerFuel int) int { return 8 + size/bytesPerFuel }
+// fuelFor returns the cost of a call that handles size bytes.
+func fuelFor(size, bytesPerFuel int) int { return 8 + size/bytesPerFuel }

@@ -12,54 +12,64 @@ import (
 const ChannelPath = "/dev/seedfall"
 
 const (
-	// longestMessage bounds a line.
-	longestMessage = 16 << 20
+	// maxMessageBytes bounds a line.
+	maxMessageBytes = 16 << 20
 	// messageByteCost is the CPU time for a byte of a line, in nanoseconds: about what the world takes to parse it.
 	messageByteCost = 10
 )
 
 // Listener is the other end of every channel.
 type Listener interface {
-	// Hear is called in the middle of a system call. The line is valid until it returns.
-	Hear(p *Process, line []byte)
+	// ReceiveLine is called in the middle of a system call. The line is valid until it returns.
+	ReceiveLine(p *Process, line []byte)
 }
 
-// channel belongs to a process and not to a descriptor, so that opening more holds no more memory.
-type channel struct {
+// Channel is a process's end of ChannelPath. It belongs to the process and not to a descriptor, so that opening the
+// device many times holds no more memory.
+type Channel struct {
+	// unsent is the start of a line that has no newline yet, at most maxMessageBytes long.
 	unsent []byte
+	// unread is the rest of the world's answer.
 	unread string
 }
 
-func (c channel) clone() channel { return channel{slices.Clone(c.unsent), c.unread} }
+func (c *Channel) clone() Channel { return Channel{slices.Clone(c.unsent), c.unread} }
 
 // Answer sets what the process reads next from its channel.
-func (p *Process) Answer(text string) { p.channel.unread = text }
+func (c *Channel) Answer(text string) { c.unread = text }
 
-func (p *Process) readChannel(b []byte) (int64, linux.Errno) {
-	n := copy(b, p.channel.unread)
-	p.channel.unread = p.channel.unread[n:]
-	p.charge(n)
-	return int64(n), 0
+func (c *Channel) read(b []byte, cost *cpuCost) int64 {
+	n := copy(b, c.unread)
+	c.unread = c.unread[n:]
+	cost.addBytes(n)
+	return int64(n)
 }
 
-// writeChannel stops after one line, so that the world acts on each before it hears the next.
-func (p *Process) writeChannel(b []byte) (int64, linux.Errno) {
-	c := &p.channel
-	line, _, ended := bytes.Cut(b[:min(len(b), longestMessage+1)], []byte{'\n'})
-	if len(c.unsent)+len(line) > longestMessage {
-		p.giveUp("a message to " + ChannelPath + " is longer than 16 MiB")
-		return 0, linux.EINVAL
-	}
-	n := int64(len(line))
-	p.cost += plan.Duration(n * messageByteCost)
+// take adds part of a line. If that ends the line, it returns the whole of it.
+func (c *Channel) take(part []byte, ended bool) (line []byte) {
 	if len(c.unsent) > 0 || !ended {
-		line = append(c.unsent, line...)
+		part = append(c.unsent, part...)
 	}
 	if !ended {
-		c.unsent = line
-		return n, 0
+		c.unsent = part
+		return nil
 	}
 	c.unsent = nil
-	p.Env.Listener.Hear(p, line)
-	return n + 1, 0
+	return part
+}
+
+// writeChannel stops after one line, so that the world acts on each before it gets the next.
+func writeChannel(p *Process, b []byte) (int64, linux.Errno) {
+	part, _, ended := bytes.Cut(b[:min(len(b), maxMessageBytes+1)], []byte{'\n'})
+	if len(p.Channel.unsent)+len(part) > maxMessageBytes {
+		p.End.giveUp("a message to " + ChannelPath + " is longer than 16 MiB")
+		return 0, linux.EINVAL
+	}
+	n := int64(len(part))
+	p.cost.add(plan.Duration(n * messageByteCost))
+	if line := p.Channel.take(part, ended); ended {
+		p.Host.Env.Listener.ReceiveLine(p, line)
+		n++
+	}
+	return n, 0
 }

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// longestLine is where a line of the log is broken.
-	longestLine = 8 << 10
-	// longestReport bounds what is kept of the runtime's last words.
-	longestReport = 64 << 10
+	// maxLineBytes is where a line of the log is broken.
+	maxLineBytes = 8 << 10
+	// maxReportBytes bounds what is kept of the runtime's crash report.
+	maxReportBytes = 64 << 10
 	// lineCost is the CPU time that a line takes, in nanoseconds.
 	lineCost = 200
 )
@@ -27,87 +27,117 @@ const (
 	runtimeErr // standard error as the runtime writes it: println, panics and tracebacks
 )
 
-// console turns what a process prints into lines of the trace.
-type console struct {
+// Console turns what a process prints into lines of the trace.
+type Console struct {
+	// partial has the unfinished line of each stream, which is shorter than maxLineBytes.
 	partial [runtimeErr + 1][]byte
-	// reporting is whether the runtime has begun its last words, which go to report and not to the trace.
+	// reporting is whether the runtime has begun a crash report. What it prints from then on goes to report, and not to
+	// the trace.
 	reporting bool
 	report    []byte
-	// SpareReport is how far report may grow beyond longestReport.
+	// SpareReport is how far report may grow beyond maxReportBytes.
 	SpareReport int
-	lastLine    string
+	// lastLine is the last line that was not blank.
+	lastLine string
+	// diverted is what the runtime of a child has printed, and is yet to be written to the file that is its standard
+	// error. The runtime prints where it cannot wait for its turn.
+	diverted []byte
 }
 
-func (c *console) clone() console {
+func (c *Console) clone() Console {
 	d := *c
 	for i := range d.partial {
 		d.partial[i] = slices.Clone(d.partial[i])
 	}
-	d.report = slices.Clone(d.report)
+	d.report, d.diverted = slices.Clone(d.report), slices.Clone(d.diverted)
 	return d
 }
 
 // LastLine returns the last line that the process printed that was not blank.
-func (p *Process) LastLine() string { return p.lastLine }
+func (c *Console) LastLine() string { return c.lastLine }
 
-// Report returns what the runtime printed of a panic, a fatal error or a dump.
-func (p *Process) Report() string { return string(p.report) }
-
-// ExpectReport takes whatever the runtime prints next for its last words.
-func (p *Process) ExpectReport() { p.reporting = true }
-
-func (p *Process) openConsole() {
-	for i, flags := range []int{oReadOnly, oWriteOnly, oWriteOnly} {
-		_, _ = p.install(stream(i), flags, waitKey{}) // The table is empty.
+// Report returns what the runtime printed of a panic, a fatal error or a dump. If that was too long, it ends with the
+// last goroutine that fits whole, or else with the last line.
+func (c *Console) Report() string {
+	for _, boundary := range []string{"\n\ngoroutine ", "\n"} {
+		if end := bytes.LastIndex(c.report, []byte(boundary)); c.ReportCut() && end > len(c.report)/2 {
+			return string(c.report[:end+1])
+		}
 	}
+	return string(c.report)
 }
 
-// print takes at most longestReport bytes at once, so that one call cannot keep the runner busy.
-func (p *Process) print(s stream, b []byte) int64 {
-	b = b[:min(len(b), longestReport)]
-	p.charge(len(b))
-	p.captured.add(s, b)
+// ReportCut reports whether the runtime printed more than Report returns.
+func (c *Console) ReportCut() bool { return len(c.report) >= maxReportBytes+c.SpareReport }
+
+// ExpectReport treats whatever the runtime prints next as a report. Call it before asking for a dump of goroutines.
+func (c *Console) ExpectReport() { c.reporting = true }
+
+// print takes at most maxReportBytes bytes at once, so that one call cannot keep the runner busy.
+func (c *Console) print(h *Host, cost *cpuCost, s stream, b []byte) int64 {
+	b = b[:min(len(b), maxReportBytes)]
+	cost.addBytes(len(b))
+	h.captured.add(s, b)
 	n := len(b)
 	for len(b) > 0 {
-		if s == runtimeErr && p.reporting {
-			p.report = append(p.report, b[:min(len(b), longestReport+p.SpareReport-len(p.report))]...)
+		if s == runtimeErr && c.reporting {
+			c.report = append(c.report, b[:min(len(b), maxReportBytes+c.SpareReport-len(c.report))]...)
 			break
 		}
-		room := longestLine - len(p.partial[s])
+		room := maxLineBytes - len(c.partial[s])
 		text, rest, ended := bytes.Cut(b[:min(len(b), room)], []byte{'\n'})
-		p.partial[s] = append(p.partial[s], text...)
+		c.partial[s] = append(c.partial[s], text...)
 		b = b[min(len(b), room)-len(rest):]
 		if ended || len(text) == room {
-			p.endLine(s)
+			c.endLine(h, cost, s)
 		}
 	}
 	return int64(n)
 }
 
-func (p *Process) endLine(s stream) {
-	line, framed := p.Tests.Take(string(p.partial[s]), func(text string) string { return cmp.Or(p.JustRefused(), p.Env.Lack(text)) })
-	p.partial[s] = p.partial[s][:0]
-	p.cost += lineCost
+func (c *Console) endLine(h *Host, cost *cpuCost, s stream) {
+	line, framed := h.Tests.Take(string(c.partial[s]), func(text string) string {
+		return cmp.Or(h.RecentUnsupported(), h.Env.MissingFeature(text))
+	})
+	c.partial[s] = c.partial[s][:0]
+	cost.add(lineCost)
 	if framed {
-		p.refusal = refusal{} // One test's is no excuse for the next.
+		h.refusal = refusal{} // What one test was refused does not explain a failure of the next.
 		if line == "" {
 			return
 		}
 	}
-	p.Record(trace.Log, trace.Text(line))
+	h.RecordLine(trace.TypeLog, line)
 	if strings.TrimSpace(line) != "" {
-		p.lastLine = line
+		c.lastLine, h.Processes[0].Console.lastLine = line, line // A child's error often explains its parent's exit.
 	}
 	if s == runtimeErr && (strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ")) {
-		p.reporting = true
-		p.report = append(append(p.report, line...), '\n')
+		c.reporting = true
+		c.report = append(append(c.report, line...), '\n')
 	}
 }
 
-func (p *Process) flushConsole() {
-	for s := range p.partial {
-		if len(p.partial[s]) > 0 {
-			p.endLine(stream(s))
+func (c *Console) divert(b []byte) int64 {
+	c.diverted = append(c.diverted, b[:min(len(b), maxReportBytes-len(c.diverted))]...)
+	return int64(len(b))
+}
+
+// flushDiverted writes as much as there is room for at once.
+func flushDiverted(p *Process) {
+	if d, errno := p.fds.getFor(stderr, (*description).writable); errno == 0 && len(p.Console.diverted) > 0 {
+		nonblocking := *d
+		nonblocking.flags |= oNonblock
+		p.caller = noCaller
+		_, _ = d.file.write(p, &nonblocking, p.Console.diverted) // The runtime ignores errors too.
+	}
+	p.Console.diverted = nil
+}
+
+// flush ends the lines that a dying process has left unfinished.
+func (c *Console) flush(h *Host, cost *cpuCost) {
+	for s := range c.partial {
+		if len(c.partial[s]) > 0 {
+			c.endLine(h, cost, stream(s))
 		}
 	}
 }
@@ -118,7 +148,7 @@ type stream int
 func (stream) read(*Process, *description, []byte) (int64, linux.Errno) { return 0, 0 }
 
 func (s stream) write(p *Process, _ *description, b []byte) (int64, linux.Errno) {
-	return p.print(s, b), 0
+	return p.Console.print(p.Host, &p.cost, s, b), 0
 }
 
 func (s stream) stat(*Process) stat {

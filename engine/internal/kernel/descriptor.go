@@ -1,10 +1,8 @@
 package kernel
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/seedfall/seedfall/engine/internal/linux"
+	"github.com/seedfall/seedfall/engine/internal/network"
 	"github.com/seedfall/seedfall/overlays/abi"
 )
 
@@ -20,7 +18,7 @@ const (
 	oPath      = 0x200000
 )
 
-// maxDescriptors is RLIMIT_NOFILE.
+// maxDescriptors is RLIMIT_NOFILE at first, and the most that a process gets if it raises that.
 const maxDescriptors = 65536
 
 // file is what a descriptor is open on: a file on the disk, a device, a socket or a pipe.
@@ -65,152 +63,80 @@ func (d *description) readable() bool { return d.flags&oAccess != oWriteOnly && 
 func (d *description) writable() bool { return d.flags&oAccess != oReadOnly && d.flags&oPath == 0 }
 func (d *description) blocks() bool   { return d.flags&oNonblock == 0 }
 
-// descriptor is one entry of a process's table. It is free if it has no description.
-type descriptor struct {
-	*description
-	cloexec bool
-	// token is what the runtime's poller knows the descriptor by, or 0. ready has the bits not yet collected.
-	token uint32
-	ready uint8
-}
-
-// descriptors is a process's table of open files.
-type descriptors struct {
-	fds []descriptor
-	// lowestFree is a lower bound on the first free entry.
-	lowestFree int
-	opened     uint64
-	// watched has the descriptors that have a token, by key. Its slices are replaced, never changed.
-	watched map[waitKey][]int
-}
-
-func (t *descriptors) clone() descriptors {
-	c := *t
-	c.fds, c.watched = slices.Clone(t.fds), maps.Clone(t.watched)
-	copies := map[*description]*description{}
-	for i, fd := range t.fds {
-		if fd.description == nil {
-			continue
-		}
-		if copies[fd.description] == nil {
-			d := *fd.description
-			d.file = d.file.clone()
-			copies[fd.description] = &d
-		}
-		c.fds[i].description = copies[fd.description]
-	}
-	return c
-}
-
-// lookup returns what fd is open on.
-func (p *Process) lookup(fd int) (*description, linux.Errno) {
-	if fd < 0 || fd >= len(p.fds) || p.fds[fd].description == nil {
-		return nil, linux.EBADF
-	}
-	return p.fds[fd].description, 0
-}
-
 // install opens the lowest free descriptor on f. flags may include oCloexec. If there is none, f is closed.
-func (p *Process) install(f file, flags int, key waitKey) (int64, linux.Errno) {
-	p.opened++
-	d := &description{file: f, flags: flags &^ oCloexec, key: key, id: p.opened}
-	fd, errno := p.attach(d, 0, flags&oCloexec != 0)
+func install(p *Process, f file, flags int, key waitKey) (int64, linux.Errno) {
+	p.Host.descriptions++
+	d := &description{file: f, flags: flags &^ oCloexec, key: key, id: p.Host.descriptions}
+	fd, errno := int64(0), p.fds.refusal(true)
+	if errno == 0 || d.isChannel() {
+		fd, errno = p.fds.add(d, 0, flags&oCloexec != 0, p.limits.descriptors(), &p.cost)
+	}
 	if errno != 0 {
 		f.close(p, d)
 	}
 	return fd, errno
 }
 
-// attach gives d the lowest free descriptor that is at least from.
-func (p *Process) attach(d *description, from int, cloexec bool) (int64, linux.Errno) {
-	fd := max(from, p.lowestFree)
-	for fd < len(p.fds) && p.fds[fd].description != nil {
-		fd++
+// duplicate opens the lowest free descriptor that is at least from on d.
+func duplicate(p *Process, d *description, from int, cloexec bool) (int64, linux.Errno) {
+	if errno := p.fds.refusal(false); errno != 0 {
+		return 0, errno
 	}
-	p.charge(fd - max(from, p.lowestFree))
-	if fd >= maxDescriptors {
-		return 0, linux.EMFILE
-	}
-	if from <= p.lowestFree {
-		p.lowestFree = fd + 1
-	}
-	if fd >= len(p.fds) {
-		p.fds = append(p.fds, make([]descriptor, fd+1-len(p.fds))...)
-	}
-	d.refs++
-	p.fds[fd] = descriptor{description: d, cloexec: cloexec}
-	return int64(fd), 0
+	return p.fds.add(d, from, cloexec, p.limits.descriptors(), &p.cost)
 }
 
 // closeDescriptor is close(2).
-func (p *Process) closeDescriptor(fd int) linux.Errno {
-	d, errno := p.lookup(fd)
+func closeDescriptor(p *Process, fd int) linux.Errno {
+	d, errno := p.fds.remove(fd)
 	if errno != 0 {
 		return errno
 	}
-	p.unwatch(fd)
-	p.fds[fd] = descriptor{}
-	p.lowestFree = min(p.lowestFree, fd)
-	p.descriptorClosed(d)
-	if d.refs--; d.refs == 0 {
-		p.wake(d.key)
-		d.file.close(p, d)
+	// Closing any descriptor of a file drops the process's POSIX locks on it, even if others stay open.
+	if f, ok := d.file.(*diskFile); ok && d.flags&oPath == 0 {
+		unlockAll(p.Host, f.ino, lockOwner{pid: p.pid})
 	}
+	closeIfUnused(p, d)
 	return 0
 }
 
-func (p *Process) closeAll() {
-	for fd := range p.fds {
-		p.closeDescriptor(fd)
-	}
-}
-
-// watch is abi.CallWatch. As with epoll, a file on the disk cannot be watched.
-func (p *Process) watch(fd int, token uint32) linux.Errno {
-	d, errno := p.lookup(fd)
-	switch {
-	case errno != 0:
-		return errno
-	case d.key == waitKey{} || token == 0:
-		return linux.EPERM
-	case p.fds[fd].token != 0:
-		return linux.EEXIST
-	}
-	if p.watched == nil {
-		p.watched = map[waitKey][]int{}
-	}
-	p.fds[fd].token = token
-	p.watched[d.key] = append(slices.Clip(p.watched[d.key]), fd)
-	p.reportReadiness(d)
-	return 0
-}
-
-func (p *Process) unwatch(fd int) {
-	d, errno := p.lookup(fd)
-	if errno != 0 || p.fds[fd].token == 0 {
+// closeIfUnused follows the loss of one of d's refs.
+func closeIfUnused(p *Process, d *description) {
+	if d.refs > 0 {
 		return
 	}
-	p.fds[fd].token, p.fds[fd].ready = 0, 0
-	if fds := p.watched[d.key]; len(fds) == 1 {
-		delete(p.watched, d.key)
-	} else {
-		p.watched[d.key] = slices.DeleteFunc(slices.Clone(fds), func(other int) bool { return other == fd })
+	p.waits.wake(d.key)
+	if n := p.Host.native; n != nil {
+		n.interests.forget(d)
+	}
+	d.file.close(p, d)
+}
+
+func closeAll(p *Process) {
+	for fd := range p.fds.size() {
+		closeDescriptor(p, fd)
 	}
 }
 
-// notifyWatchers queues at most one event for each descriptor. Until it is collected, its Token is the descriptor.
-func (p *Process) notifyWatchers(key waitKey, bits int64) {
-	for _, fd := range p.watched[key] {
-		if p.fds[fd].ready == 0 && bits != 0 {
-			p.boundWaits()
-			p.events = append(p.events, abi.Event{Kind: abi.EventReady, Token: uint32(fd)})
-		}
-		p.fds[fd].ready |= uint8(bits)
+// watch serves abi.CallWatch. It reports at once how the file stands, as epoll does. Go relies on that after connect.
+func watch(p *Process, fd int, token uint32) linux.Errno {
+	d, errno := p.fds.watch(fd, token)
+	if errno != 0 {
+		return errno
 	}
+	if f, ok := d.file.(pollable); ok {
+		const broken = network.Error | network.HangUp
+		events := f.poll(p)
+		announce(p, d.key, readiness(events&(network.In|broken) != 0, events&(network.Out|broken) != 0))
+	}
+	return 0
 }
 
-// collectReady fills in an event from notifyWatchers. It has no bits if its descriptor was closed meanwhile.
-func (p *Process) collectReady(event *abi.Event) {
-	fd := &p.fds[event.Token]
-	event.Token, event.Value, fd.ready = fd.token, int64(fd.ready), 0
+// announce tells the blocked calls of a process, and its runtime's poller, that the file with a key has become ready.
+func announce(p *Process, key waitKey, bits uint8) {
+	p.waits.wake(key)
+	p.fds.markReady(key, bits, &p.waits, &p.End)
+}
+
+func readiness(readable, writable bool) uint8 {
+	return uint8(abi.Readable*cBool(readable) | abi.Writable*cBool(writable))
 }

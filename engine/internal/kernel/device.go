@@ -32,13 +32,20 @@ type device struct {
 	number uint32
 }
 
-func (p *Process) openDevice(ino disk.Ino) file {
-	number := p.Disk.Stat(ino).Rdev
-	if number >= devStdin {
-		return stream(number - devStdin)
+func openDevice(p *Process, ino disk.Ino, flags int) (int64, linux.Errno) {
+	number := p.Host.Disk.Stat(ino).Rdev
+	if number < devStdin {
+		p.Host.Disk.Hold(ino)
+		return install(p, device{ino, number}, flags, waitKey{})
 	}
-	p.Disk.Hold(ino)
-	return device{ino, number}
+	d, errno := p.fds.get(int(number - devStdin))
+	if errno != 0 {
+		return 0, linux.ENOENT
+	}
+	if s, ok := d.file.(stream); ok {
+		return install(p, s, flags, waitKey{})
+	}
+	return duplicate(p, d, 0, flags&oCloexec != 0)
 }
 
 func (v device) read(p *Process, _ *description, b []byte) (int64, linux.Errno) {
@@ -46,26 +53,34 @@ func (v device) read(p *Process, _ *description, b []byte) (int64, linux.Errno) 
 	case devNull:
 		return 0, 0
 	case devChannel:
-		return p.readChannel(b)
+		n := p.Channel.read(b, &p.cost)
+		p.Memory.filled(b[:n])
+		return n, 0
 	case devZero, devFull:
 		clear(b)
 	default:
 		p.random.Fill(b)
 	}
-	p.charge(len(b))
+	p.Memory.filled(b)
+	p.cost.addBytes(len(b))
 	return int64(len(b)), 0
 }
 
 func (v device) write(p *Process, _ *description, b []byte) (int64, linux.Errno) {
 	switch v.number {
 	case devChannel:
-		return p.writeChannel(b)
+		return writeChannel(p, b)
 	case devFull:
 		return 0, linux.ENOSPC
 	}
 	return int64(len(b)), 0
 }
 
-func (v device) stat(p *Process) stat             { return p.statOf(v.ino) }
-func (v device) close(p *Process, _ *description) { p.Disk.Release(v.ino) }
+func (v device) stat(p *Process) stat             { return statOf(p.Host.Disk, v.ino) }
+func (v device) close(p *Process, _ *description) { p.Host.Disk.Release(v.ino) }
 func (v device) clone() file                      { return v }
+
+func (d *description) isChannel() bool {
+	v, ok := d.file.(device)
+	return ok && v.number == devChannel
+}

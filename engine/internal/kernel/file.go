@@ -1,9 +1,10 @@
 package kernel
 
 import (
+	"strconv"
+
 	"github.com/seedfall/seedfall/engine/internal/disk"
 	"github.com/seedfall/seedfall/engine/internal/linux"
-	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/engine/trace"
 )
 
@@ -21,6 +22,7 @@ const (
 	oDataSync  = 0x1000
 	oDirectory = 0x4000
 	oNoFollow  = 0x8000
+	oDirect    = 0x10000
 	oLargeFile = 0x20000
 	oFullSync  = 0x100000
 	oUnnamed   = 0x400000
@@ -28,21 +30,31 @@ const (
 
 // diskFile is an open file or directory, or with O_PATH any inode. It holds the inode.
 type diskFile struct {
-	ino disk.Ino
-	// offset is a cookie in a directory.
+	entry
+	// offset is the position in a file, or the cookie of the last entry read from a directory.
 	offset int64
 	// failedSyncs is how many of the inode's failed syncs have been reported here, or came before it was opened.
 	failedSyncs uint32
-	// name is the inode's path when the disk had made so many moves.
-	name  string
-	moves uint64
+	// knownPath caches the inode's path. It is good while Disk.Moves still returns moves.
+	knownPath string
+	moves     uint64
 }
 
-func (f *diskFile) stat(p *Process) stat { return p.statOf(f.ino) }
+func (f *diskFile) stat(p *Process) stat { return statOf(p.Host.Disk, f.ino) }
 
 func (f *diskFile) close(p *Process, d *description) {
-	p.unlockAll(f.ino, d.id)
-	p.Disk.Release(f.ino)
+	unlockAll(p.Host, f.ino, lockOwner{description: d.id})
+	switch {
+	case d.writable():
+		f.notify(p, inCloseWrite)
+	case d.readable():
+		f.notify(p, inCloseNoWrite)
+	}
+	p.Host.Disk.Release(f.ino)
+	if p.notifier().reportDeleted(); f.unlinked {
+		p.Host.Disk.Release(f.dir)
+		p.notifier().reportDeleted()
+	}
 }
 
 func (f *diskFile) clone() file {
@@ -52,29 +64,19 @@ func (f *diskFile) clone() file {
 
 // path names the file in the trace.
 func (f *diskFile) path(p *Process) string {
-	if f.name == "" || f.moves != p.Disk.Moves() {
-		f.name, f.moves = p.Disk.Path(f.ino), p.Disk.Moves()
+	if f.knownPath == "" || f.moves != p.Host.Disk.Moves() {
+		f.knownPath, f.moves = p.Host.Disk.Path(f.ino), p.Host.Disk.Moves()
 	}
-	return f.name
+	return f.knownPath
 }
 
 func init() { register("openat", sysOpenat) }
 
-// lookupFile returns what fd is open on. If that is not on the disk, the error is otherwise.
-func (p *Process) lookupFile(fd int, otherwise linux.Errno) (*description, *diskFile, linux.Errno) {
-	d, errno := p.lookup(fd)
-	if errno != 0 || d.flags&oPath != 0 {
-		return nil, nil, linux.EBADF
-	}
-	f, ok := d.file.(*diskFile)
-	if !ok {
-		return d, nil, otherwise
-	}
-	return d, f, 0
-}
-
 func sysOpenat(p *Process, a *Args) (int64, linux.Errno) {
-	flags, perm := a.int(2)|oLargeFile, disk.Mode(a[3])&disk.PermMask&^p.files.umask
+	if e, fd := openingFIFO(p); e != nil {
+		return e.awaitPeer(p, fd)
+	}
+	flags, perm := a.int(2)|oLargeFile, disk.Mode(a[3])&disk.PermMask&^p.workDir.umask
 	if flags&oPath != 0 {
 		flags &= oPath | oDirectory | oNoFollow | oCloexec
 	}
@@ -85,60 +87,96 @@ func sysOpenat(p *Process, a *Args) (int64, linux.Errno) {
 		flags&oUnnamed != 0 && (flags&oDirectory == 0 || flags&oAccess == oReadOnly) {
 		return 0, linux.EINVAL
 	}
-	ino, created, errno := p.findOrCreate(a.int(0), a[1], flags, perm)
+	if p.fds.full(p.limits.descriptors(), &p.cost) {
+		return 0, linux.EMFILE
+	}
+	if errno := refuseOpen(p, a[1]); errno != 0 {
+		return 0, errno
+	}
+	e, created, errno := findOrCreate(p, a.int(0), a[1], flags, perm)
 	if errno == 0 {
-		errno = mayOpen(p.Disk.Type(ino), flags)
+		errno = mayOpen(p.Host.Disk.Type(e.ino), flags)
+	}
+	if errno == 0 && !created && flags&oPath == 0 {
+		errno = p.user.may(p.Host.Disk, e.ino, accessToOpen(flags))
 	}
 	if errno == 0 && flags&oUnnamed != 0 {
-		ino, errno = p.Disk.CreateUnnamed(ino, perm, p.fileTime())
+		e.dir, e.unlinked = e.ino, true
+		e.ino, errno = p.Host.Disk.CreateUnnamed(e.dir, perm, p.Host.fileTime())
+		if e.name = "#" + strconv.Itoa(int(e.ino)); errno == 0 {
+			p.user.own(p.Host.Disk, e.ino)
+		}
 	}
 	if errno != 0 {
-		return p.refused(errno)
+		return failDiskCall(p, errno)
 	}
 
-	kind, kept := p.Disk.Type(ino), flags&^(oCreate|oExclusive|oNoTTY|oTruncate)
+	ino := e.ino
+	kind, kept := p.Host.Disk.Type(ino), flags&^(oCreate|oExclusive|oNoTTY|oTruncate)
 	if kind == disk.Device && flags&oPath == 0 {
-		return p.install(p.openDevice(ino), kept, waitKey{})
+		return openDevice(p, ino, kept)
 	}
-	p.Disk.Hold(ino)
-	f := &diskFile{ino: ino, failedSyncs: p.Disk.FailedSyncs(ino)}
-	fd, errno := p.install(f, kept, waitKey{})
+	if kind == disk.FIFO && flags&oPath == 0 {
+		return openFIFO(p, ino, kept)
+	}
+	p.Host.Disk.Hold(ino)
+	if e.unlinked {
+		p.Host.Disk.Hold(e.dir)
+	}
+	f := &diskFile{entry: e, failedSyncs: p.Host.Disk.FailedSyncs(ino)}
+	if flags&oPath == 0 {
+		f.notify(p, inOpen)
+	}
+	fd, errno := install(p, f, kept, waitKey{})
 	switch {
 	case errno != 0:
 		return 0, errno
 	case created:
-		return p.changed(trace.Message{Format: "create %[1]s", S: f.path(p)}, fd)
+		return endDiskChange(p, trace.Fields{Type: trace.TypeCreate, Path: f.path(p)}, fd)
 	case flags&oTruncate != 0 && kind == disk.Regular:
-		return p.truncate(ino, 0, fd)
+		return truncate(p, e, 0, fd)
 	}
-	return p.lookedUp(fd, 0)
+	return endDiskRead(p, fd, 0)
 }
 
-func (p *Process) findOrCreate(dirfd int, addr uint64, flags int, perm disk.Mode) (ino disk.Ino, created bool, errno linux.Errno) {
+func findOrCreate(p *Process, dirfd int, addr uint64, flags int, perm disk.Mode) (e entry, created bool, errno linux.Errno) {
 	if flags&oCreate == 0 {
-		ino, errno = p.resolve(dirfd, addr, flags&oNoFollow == 0)
-		return ino, false, errno
+		e, errno = p.paths().resolveEntry(dirfd, addr, flags&oNoFollow == 0)
+		return e, false, errno
 	}
 	// A slash at the end of the path, or of a link, is refused before the name is looked at.
-	place, errno := p.place(dirfd, addr)
-	for links := 0; place.Ino != 0 && !place.Slash && flags&(oNoFollow|oExclusive) == 0 && p.Disk.Type(place.Ino) == disk.Symlink; links++ {
+	place, errno := p.paths().place(dirfd, addr)
+	for links := 0; place.Ino != 0 && !place.Slash && flags&(oNoFollow|oExclusive) == 0 && p.Host.Disk.Type(place.Ino) == disk.Symlink; links++ {
 		if links == disk.MaxSymlinks {
-			return 0, false, linux.ELOOP
+			return e, false, linux.ELOOP
 		}
-		place, errno = p.Disk.Find(place.Dir, p.Disk.Target(place.Ino), false)
+		place, errno = p.Host.Disk.Find(place.Dir, p.Host.Disk.Target(place.Ino), false)
 	}
 	switch {
 	case errno != 0:
-		return 0, false, errno
+		return e, false, errno
 	case place.Slash && !place.Dots():
-		return 0, false, linux.EISDIR
+		return e, false, linux.EISDIR
 	case place.Ino == 0:
-		ino, errno = p.Disk.Create(place, disk.Regular|perm, 0, p.fileTime())
-		return ino, true, errno
+		place.Ino, errno = createInode(p, place, disk.Regular|perm)
+		return entryAt(p.Host.Disk, place), true, errno
 	case flags&oExclusive != 0:
-		return 0, false, linux.EEXIST
+		return e, false, linux.EEXIST
 	}
-	return place.Ino, false, 0
+	return entryAt(p.Host.Disk, place), false, 0
+}
+
+// createInode makes an empty inode at a place.
+func createInode(p *Process, place disk.Place, mode disk.Mode) (disk.Ino, linux.Errno) {
+	if errno := p.user.mayCreate(p.Host.Disk, place); errno != 0 {
+		return 0, errno
+	}
+	ino, errno := p.Host.Disk.Create(place, mode, 0, p.Host.fileTime())
+	if errno == 0 {
+		p.user.own(p.Host.Disk, ino)
+		p.notifier().reportCreate(place, dirFlag(p.Host.Disk, ino))
+	}
+	return ino, errno
 }
 
 func mayOpen(kind disk.Mode, flags int) linux.Errno {
@@ -155,43 +193,4 @@ func mayOpen(kind disk.Mode, flags int) linux.Errno {
 		return linux.ENXIO
 	}
 	return 0
-}
-
-// lookedUp ends a call that only read from the disk.
-func (p *Process) lookedUp(value int64, errno linux.Errno) (int64, linux.Errno) {
-	return p.after(p.diskTime(p.Config.ReadLatency), value, errno)
-}
-
-// refused ends a call that may have found the disk full.
-func (p *Process) refused(errno linux.Errno) (int64, linux.Errno) {
-	if errno == linux.ENOSPC {
-		p.SawIOError = p.SawIOError || p.Disk.Filled()
-		p.Record(trace.Disk, trace.Text("no space left on the disk"))
-	}
-	return p.lookedUp(0, errno)
-}
-
-// changed ends a call that changed the disk.
-func (p *Process) changed(m trace.Message, value int64) (int64, linux.Errno) {
-	p.Record(trace.Disk, m)
-	if p.interrupted() {
-		return 0, 0
-	}
-	return p.after(p.diskTime(p.Config.WriteLatency), value, 0)
-}
-
-// interrupted lets crash_on_io strike the call in progress, and reports whether it did.
-func (p *Process) interrupted() bool {
-	p.FollowDisk()
-	if p.End == nil && p.strike(plan.CrashOnIO) != nil {
-		p.losePower()
-	}
-	return p.End != nil
-}
-
-// failIO says that the fault which has just struck makes an operation fail.
-func (p *Process) failIO(operation string) linux.Errno {
-	p.SawIOError = true
-	p.Explain(operation + " fails with EIO")
-	return linux.EIO
 }

@@ -18,66 +18,56 @@ import (
 func init() {
 	register("lseek", sysLseek)
 	register("pread64", func(p *Process, a *Args) (int64, linux.Errno) {
-		b, errno := p.bytes(a[1], a[2])
-		return p.pread(a, [][]byte{b}, errno)
+		b, errno := p.Memory.room(a[1], a[2])
+		return pread(p, a, [][]byte{b}, errno)
 	})
 	register("preadv", func(p *Process, a *Args) (int64, linux.Errno) {
-		buffers, _, errno := p.vectors(a[1], a[2])
-		return p.pread(a, buffers, errno)
+		buffers, _, errno := p.Memory.vectors(a[1], a[2])
+		return pread(p, a, buffers, errno)
 	})
 	register("pwrite64", func(p *Process, a *Args) (int64, linux.Errno) {
-		b, errno := p.bytes(a[1], a[2])
-		return p.pwrite(a, b, errno)
+		b, errno := p.Memory.bytes(a[1], a[2])
+		return pwrite(p, a, b, errno)
 	})
 	register("pwritev", func(p *Process, a *Args) (int64, linux.Errno) {
-		b, errno := p.gather(a[1], a[2])
-		return p.pwrite(a, b, errno)
+		b, errno := p.Memory.gather(a[1], a[2], &p.cost)
+		return pwrite(p, a, b, errno)
 	})
 }
 
-// positioned checks the descriptor and the offset of pread or pwrite. A device has no diskFile.
-func (p *Process) positioned(a *Args, allowed func(*description) bool) (*description, *diskFile, linux.Errno) {
+// checkPositioned checks the descriptor and the offset of pread or pwrite. A device has no diskFile.
+func checkPositioned(p *Process, a *Args, allowed func(*description) bool) (*description, *diskFile, linux.Errno) {
 	if int64(a[3]) < 0 {
 		return nil, nil, linux.EINVAL
 	}
-	d, f, errno := p.lookupSeekable(a.int(0))
+	d, f, errno := p.fds.getSeekable(a.int(0))
 	if errno == 0 && !allowed(d) {
 		errno = linux.EBADF
 	}
 	return d, f, errno
 }
 
-func (p *Process) lookupSeekable(fd int) (*description, *diskFile, linux.Errno) {
-	d, f, errno := p.lookupFile(fd, linux.ESPIPE)
-	if errno == linux.ESPIPE {
-		if _, ok := d.file.(device); ok {
-			errno = 0
-		}
-	}
-	return d, f, errno
-}
-
-func (p *Process) pread(a *Args, buffers [][]byte, unreachable linux.Errno) (int64, linux.Errno) {
-	d, f, errno := p.positioned(a, (*description).readable)
+func pread(p *Process, a *Args, buffers [][]byte, bufferErrno linux.Errno) (int64, linux.Errno) {
+	d, f, errno := checkPositioned(p, a, (*description).readable)
 	switch offset := int64(a[3]); {
 	case errno != 0:
 		return 0, errno
-	case unreachable != 0 || len(buffers) == 0:
-		return 0, unreachable
+	case bufferErrno != 0 || len(buffers) == 0:
+		return 0, bufferErrno
 	case f == nil:
 		return d.file.read(p, d, buffers[0])
 	default:
-		return p.lookedUp(f.readAt(p, &offset, buffers...))
+		return f.readAndEnd(p, d, &offset, buffers...)
 	}
 }
 
-func (p *Process) pwrite(a *Args, b []byte, unreachable linux.Errno) (int64, linux.Errno) {
-	d, f, errno := p.positioned(a, (*description).writable)
+func pwrite(p *Process, a *Args, b []byte, bufferErrno linux.Errno) (int64, linux.Errno) {
+	d, f, errno := checkPositioned(p, a, (*description).writable)
 	switch offset := int64(a[3]); {
 	case errno != 0:
 		return 0, errno
-	case unreachable != 0:
-		return 0, unreachable
+	case bufferErrno != 0:
+		return 0, bufferErrno
 	case f == nil:
 		return d.file.write(p, d, b)
 	default:
@@ -85,16 +75,22 @@ func (p *Process) pwrite(a *Args, b []byte, unreachable linux.Errno) (int64, lin
 	}
 }
 
-func (f *diskFile) read(p *Process, _ *description, b []byte) (int64, linux.Errno) {
-	return p.lookedUp(f.readAt(p, &f.offset, b))
+func (f *diskFile) read(p *Process, d *description, b []byte) (int64, linux.Errno) {
+	return f.readAndEnd(p, d, &f.offset, b)
 }
 
-func (f *diskFile) readv(p *Process, _ *description, buffers [][]byte) (int64, linux.Errno) {
-	return p.lookedUp(f.readAt(p, &f.offset, buffers...))
+func (f *diskFile) readv(p *Process, d *description, buffers [][]byte) (int64, linux.Errno) {
+	return f.readAndEnd(p, d, &f.offset, buffers...)
 }
 
 func (f *diskFile) write(p *Process, d *description, b []byte) (int64, linux.Errno) {
 	return f.writeAt(p, d, &f.offset, b)
+}
+
+// readAndEnd reads, advances offset and ends the call.
+func (f *diskFile) readAndEnd(p *Process, d *description, offset *int64, buffers ...[]byte) (int64, linux.Errno) {
+	n, errno := f.readAt(p, offset, buffers...)
+	return p.afterDisk(p.Host.Config.ReadLatency, f.readNeeds(p, d, *offset-n, n), n, errno)
 }
 
 // readAt reads at once, and advances offset.
@@ -104,21 +100,26 @@ func (f *diskFile) readAt(p *Process, offset *int64, buffers ...[]byte) (int64, 
 	switch {
 	case size > math.MaxInt64-start:
 		return 0, linux.EINVAL
-	case p.Disk.Type(f.ino) == disk.Directory:
+	case p.Host.Disk.Type(f.ino) == disk.Directory:
 		return 0, linux.EISDIR
 	}
-	if size = min(size, p.Disk.Size(f.ino)-start); size <= 0 {
+	if size = min(size, p.Host.Disk.Size(f.ino)-start); size <= 0 {
 		return 0, 0
 	}
 	// The standard library reads /etc/hosts behind a program's back, and takes an error there for an unknown name.
-	if !strings.HasPrefix(f.path(p), "/etc/") && p.strike(plan.ReadEIO) != nil {
-		return 0, p.failIO(f.describe(p, "read", start, size))
+	if !strings.HasPrefix(f.path(p), "/etc/") && f.maybeInject(p, plan.ReadEIO) != nil {
+		return 0, failIO(p, f.describe(p, "read", start, size))
 	}
-	p.collect(f.ino, start, start+size)
+	if p.Host.Disk.Holds(f.ino) > 1 { // Otherwise nothing maps it.
+		p.pages().writeBack(f.ino, start, start+size)
+	}
 	for _, b := range buffers {
-		*offset += int64(p.Disk.Read(f.ino, *offset, b[:min(int64(len(b)), start+size-*offset)]))
+		b = b[:min(int64(len(b)), start+size-*offset)]
+		*offset += int64(p.Host.Disk.Read(f.ino, *offset, b))
+		p.Memory.filled(b)
 	}
-	p.charge(int(size))
+	p.cost.addBytes(int(size))
+	f.notify(p, inAccess)
 	return size, 0
 }
 
@@ -131,57 +132,72 @@ func (f *diskFile) writeAt(p *Process, d *description, offset *int64, b []byte) 
 	case len(b) == 0:
 		return 0, 0
 	case d.flags&oAppend != 0:
-		start = p.Disk.Size(f.ino)
+		start = p.Host.Disk.Size(f.ino)
 	}
-	if p.strike(plan.WriteEIO) != nil {
-		return p.lookedUp(0, p.failIO(f.describe(p, "write", start, int64(len(b)))))
+	if start >= p.limits.fileSize() {
+		return fileTooLarge(p)
+	}
+	b = b[:min(int64(len(b)), p.limits.fileSize()-start)]
+	if f.maybeInject(p, plan.WriteEIO) != nil {
+		return endDiskRead(p, 0, failIO(p, f.describe(p, "write", start, int64(len(b)))))
 	}
 	if len(b) > 1 {
-		if fault := p.strike(plan.ShortWrite); fault != nil {
+		if fault := f.maybeInject(p, plan.ShortWrite); fault != nil {
 			details := faults.Details(fault, "length")
 			count := details.Between(1, int64(len(b)-1))
-			p.Explain(fmt.Sprintf("%s stops after %v", f.describe(p, "write", start, int64(len(b))), plan.Size(count)))
+			p.Host.Explain(fmt.Sprintf("%s stops after %v", f.describe(p, "write", start, int64(len(b))), plan.Size(count)))
 			b = b[:count]
 		}
 	}
 
-	oldSize := p.Disk.Size(f.ino)
-	p.collect(f.ino, min(start, oldSize), start+int64(len(b)))
-	count, errno := p.Disk.Write(f.ino, start, b, p.fileTime())
+	oldSize := p.Host.Disk.Size(f.ino)
+	p.pages().writeBack(f.ino, min(start, oldSize), start+int64(len(b)))
+	count, errno := p.Host.Disk.Write(f.ino, start, b, p.Host.fileTime())
 	if errno != 0 {
-		return p.refused(errno)
+		return failDiskCall(p, errno)
 	}
 	size := int64(count)
 	*offset = start + size
-	p.charge(count)
-	p.Record(trace.Disk, trace.Message{
-		Format: "write %[1]s, %[4]v at %[3]d", S: f.path(p), A: size, B: start, Sum: crc32.ChecksumIEEE(b[:count]),
-	})
-	f.misplace(p, start, size)
-	p.refresh(f.ino, min(start, oldSize), start+size)
+	p.cost.addBytes(count)
+	if d.flags&oDirect == 0 {
+		p.lastWrite = lastWrite{f.ino, start, size, p.Host.Env.Now}
+	}
+	p.Host.recordData(trace.Fields{Type: trace.TypeWrite, Path: f.path(p), Size: size, Offset: start}, crc32.ChecksumIEEE(b[:count]))
+	f.notify(p, inModify)
+	f.loseOrMisdirect(p, start, size)
+	p.pages().refresh(f.ino, min(start, oldSize), start+size)
+	use := f.writeNeeds(p.Host, d, start, size)
 
 	switch {
-	case p.interrupted():
+	case diesDuringIO(p):
 		return 0, 0
 	case d.flags&oDataSync != 0:
-		op := syncing{sync: p.Disk.BeginSync(f.ino, d.flags&oFullSync == 0).Within(start, size), call: "synchronous write", value: size}
-		return p.startSync(op.through(p, d, f))
+		op := syncCall{sync: p.Host.Disk.BeginSync(f.ino, d.flags&oFullSync == 0).Within(start, size), event: trace.TypeSyncWrite, value: size}
+		return startSync(p, op.ofFile(p, d, f))
 	}
-	return p.after(p.diskTime(p.Config.WriteLatency), size, 0)
+	return p.afterDisk(p.Host.Config.WriteLatency, use, size, 0)
 }
 
-// misplace lets the device lose or misdirect the write just made.
-func (f *diskFile) misplace(p *Process, start, size int64) {
-	if p.strike(plan.LostWrite) != nil {
-		p.Disk.LoseWrite(f.ino)
-		p.Explain(f.describe(p, "write", start, size) + " is lost by the device")
-	} else if fault := p.strike(plan.MisdirectedWrite); fault != nil {
+// loseOrMisdirect lets the device lose or misdirect the write just made.
+func (f *diskFile) loseOrMisdirect(p *Process, start, size int64) {
+	if f.maybeInject(p, plan.LostWrite) != nil {
+		p.Host.Disk.LoseWrite(f.ino)
+		p.Host.Explain(f.describe(p, "write", start, size) + " is lost by the device")
+	} else if fault := f.maybeInject(p, plan.MisdirectedWrite); fault != nil {
 		details, where := faults.Details(fault, "target"), "free space"
-		if target := p.Disk.MisdirectWrite(f.ino, &details); target >= 0 {
+		if target := p.Host.Disk.MisdirectWrite(f.ino, &details); target >= 0 {
 			where = fmt.Sprintf("the block at %d", target)
 		}
-		p.Explain(f.describe(p, "write", start, size) + " is misdirected to " + where)
+		p.Host.Explain(f.describe(p, "write", start, size) + " is misdirected to " + where)
 	}
+}
+
+// maybeInject is Host.maybeInject, but spares a file that is only in memory.
+func (f *diskFile) maybeInject(p *Process, kind plan.Kind) *plan.Fault {
+	if p.Host.Disk.InMemory(f.ino) {
+		return nil
+	}
+	return p.Host.maybeInject(kind)
 }
 
 func (f *diskFile) describe(p *Process, operation string, offset, size int64) string {
@@ -198,7 +214,7 @@ const (
 )
 
 func sysLseek(p *Process, a *Args) (int64, linux.Errno) {
-	_, f, errno := p.lookupSeekable(a.int(0))
+	_, f, errno := p.fds.getSeekable(a.int(0))
 	if f == nil {
 		return 0, errno
 	}
@@ -208,11 +224,11 @@ func sysLseek(p *Process, a *Args) (int64, linux.Errno) {
 	case seekCurrent:
 		offset += f.offset
 	case seekEnd:
-		offset += p.Disk.Size(f.ino)
+		offset += p.Host.Disk.Size(f.ino)
 	case seekData, seekHole:
-		p.collect(f.ino, 0, disk.MaxFileSize)
-		p.charge(int(p.Disk.Stat(f.ino).Blocks) * 8)
-		if offset, errno = p.Disk.Seek(f.ino, offset, whence == seekData); errno != 0 {
+		p.pages().writeBack(f.ino, 0, disk.MaxFileSize)
+		p.cost.addBytes(int(p.Host.Disk.Stat(f.ino).Blocks) * 8)
+		if offset, errno = p.Host.Disk.Seek(f.ino, offset, whence == seekData); errno != 0 {
 			return 0, errno
 		}
 	default:

@@ -15,16 +15,16 @@ import (
 	"github.com/seedfall/seedfall/engine/internal/rng"
 )
 
-// twins makes each call on a simulated disk and in a real directory.
-type twins struct {
+// comparison makes each call on a simulated disk and in a real directory.
+type comparison struct {
 	*fileRig
 	stream rng.Stream
 	root   int
-	files  []twinFile
+	files  []comparedFile
 	log    []string
 }
 
-type twinFile struct {
+type comparedFile struct {
 	real int
 	fake int64
 	// The file's first pages, if they are mapped.
@@ -32,12 +32,12 @@ type twinFile struct {
 	fakeAddr             int64
 }
 
-const twinMapped = 5 * 4096
+const comparedMappingSize = 5 * 4096
 
-func oneOf[T any](w *twins, choices ...T) T { return choices[w.stream.Intn(len(choices))] }
+func oneOf[T any](w *comparison, choices ...T) T { return choices[w.stream.Intn(len(choices))] }
 
 // name is a path of plain names. As links hold only these, no path can lead out of the directory.
-func (w *twins) name() string {
+func (w *comparison) name() string {
 	name := oneOf(w, "a", "b", "c", "d")
 	for w.stream.Intn(3) == 0 {
 		name += oneOf(w, "/a", "/b", "//a")
@@ -45,46 +45,46 @@ func (w *twins) name() string {
 	return name
 }
 
-func (w *twins) path() string {
+func (w *comparison) path() string {
 	if w.stream.Intn(6) > 0 {
 		return w.name()
 	}
 	return oneOf(w, w.name()+"/", w.name()+"/", w.name()+"/.", w.name()+"/..", w.name()+"/../b", "./"+w.name(), ".", "")
 }
 
-func (w *twins) offset() int64 {
+func (w *comparison) offset() int64 {
 	return oneOf[int64](w, -1, 0, 0, 0, 1, 100, 4095, 4096, 4097, 9000, 16384)
 }
 
 // agree compares a real call's result with a simulated one's, and reports whether both succeeded.
-func (w *twins) agree(call string, real int, err error, fake int64) bool {
+func (w *comparison) agree(call string, real int, err error, fake int64) bool {
 	w.t.Helper()
 	want := int64(real)
 	if errno := unix.Errno(0); errors.As(err, &errno) {
 		want = -int64(errno)
 	}
 	w.log = append(w.log, fmt.Sprint(call, " = ", want))
-	if want != fake || w.Process.End != nil {
-		w.t.Fatalf("%s\nthe simulated result is %d (%v), %+v", strings.Join(w.log, "\n"), fake, linux.Errno(-fake), w.Process.End)
+	if want != fake || w.Processes[0].End.Over() {
+		w.t.Fatalf("%s\nthe simulated result is %d (%v), %+v", strings.Join(w.log, "\n"), fake, linux.Errno(-fake), w.Processes[0].End)
 	}
 	return want >= 0
 }
 
-func (w *twins) same(what string, real, fake []byte) {
+func (w *comparison) same(what string, real, fake []byte) {
 	w.t.Helper()
 	w.agree(what, int(crc32.ChecksumIEEE(real)), nil, int64(crc32.ChecksumIEEE(fake)))
 }
 
 // sameStat leaves out what differs between real file systems.
-func (w *twins) sameStat(real *unix.Stat_t, addr int64) {
-	fake, _ := load[stat](w.Process, uint64(addr))
+func (w *comparison) sameStat(real *unix.Stat_t, addr int64) {
+	fake, _ := load[stat](w.Processes[0].Memory, uint64(addr))
 	if w.agree("mode", int(real.Mode&^unix.S_ISGID), nil, int64(fake.Mode)); real.Mode&unix.S_IFMT != unix.S_IFDIR {
 		w.agree("size", int(real.Size), nil, fake.Size)
 		w.agree("links", int(real.Nlink), nil, int64(fake.Nlink))
 	}
 }
 
-func (w *twins) openFile() {
+func (w *comparison) openFile() {
 	path, access := w.path(), oneOf(w, oReadOnly, oWriteOnly, oReadWrite, oReadWrite, oReadWrite)
 	real, fake := access, access
 	for _, flag := range [][3]int{
@@ -97,13 +97,13 @@ func (w *twins) openFile() {
 		}
 	}
 	fd, err := unix.Openat(w.root, path, real, 0o600)
-	f := twinFile{real: fd, fake: w.call("openat", atCwd, w.text(path), int64(fake), 0o600)}
+	f := comparedFile{real: fd, fake: w.call("openat", atCwd, w.text(path), int64(fake), 0o600)}
 	if w.agree(fmt.Sprintf("open %q %#x as %d", path, fake, f.fake), 0, err, min(f.fake, 0)) {
 		w.files = append(w.files, f)
 	}
 }
 
-func (w *twins) pathCall() {
+func (w *comparison) pathCall() {
 	a, b := w.path(), w.path()
 	call := oneOf(w, "mkdir", "mkdir", "unlink", "rmdir", "rename", "rename", "link", "symlink", "readlink", "stat", "chmod", "access")
 	// Where two paths are both wrong, Linux may complain of a long name later than the simulator does.
@@ -151,7 +151,7 @@ func (w *twins) pathCall() {
 	}
 }
 
-func (w *twins) fileCall() {
+func (w *comparison) fileCall() {
 	i := w.stream.Intn(len(w.files))
 	f, other := &w.files[i], oneOf(w, w.files...)
 	var info unix.Stat_t
@@ -209,13 +209,13 @@ func (w *twins) fileCall() {
 	w.same("data", data, w.at(buffer, size))
 }
 
-func (w *twins) list(f *twinFile) {
+func (w *comparison) list(f *comparedFile) {
 	names := func(entries []byte) []byte {
 		_, _, names := unix.ParseDirent(entries, -1, nil)
 		slices.Sort(names)
 		return []byte(strings.Join(names, " "))
 	}
-	if info, _ := w.Process.fds[f.fake].file.(*diskFile); w.Disk.Type(info.ino)&unix.S_IFDIR != 0 {
+	if info, _ := w.Processes[0].fds.entries[f.fake].open.file.(*diskFile); w.Disk.Type(info.ino)&unix.S_IFDIR != 0 {
 		_, err := unix.Seek(f.real, 0, 0)
 		w.agree("rewind", 0, err, w.call("lseek", f.fake, 0, 0))
 	}
@@ -226,7 +226,7 @@ func (w *twins) list(f *twinFile) {
 	}
 }
 
-func (w *twins) lock(f *twinFile, start, length int64) {
+func (w *comparison) lock(f *comparedFile, start, length int64) {
 	command := oneOf(w, unix.F_SETLK, unix.F_GETLK, unix.F_OFD_SETLK, unix.F_OFD_SETLK, unix.F_OFD_GETLK)
 	real := unix.Flock_t{Type: int16(w.stream.Intn(3)), Whence: int16(w.stream.Intn(3)), Start: start, Len: length}
 	if command == unix.F_OFD_GETLK {
@@ -241,27 +241,27 @@ func (w *twins) lock(f *twinFile, start, length int64) {
 }
 
 // useMapping maps a file that is not mapped yet, or stores into its mapping and reads it.
-func (w *twins) useMapping(f *twinFile, info unix.Stat_t, data []byte, offset int64) {
+func (w *comparison) useMapping(f *comparedFile, info unix.Stat_t, data []byte, offset int64) {
 	const prot = unix.PROT_READ | unix.PROT_WRITE
 	if f.realPages != nil {
-		size := min(info.Size, twinMapped)
+		size := min(info.Size, comparedMappingSize)
 		w.log = append(w.log, fmt.Sprintf("store through %d, %d at %d", f.fake, len(data), offset))
 		copy(f.realPages[min(offset, size):size], data)
 		copy(f.fakePages[min(offset, size):size], data)
 		w.same("mapping", f.realPages[:size], f.fakePages[:size])
-	} else if w.Process.files.mapped[w.Process.fds[f.fake].file.(*diskFile).ino] == 0 {
+	} else if w.Processes[0].mappings.perFile[w.Processes[0].fds.entries[f.fake].open.file.(*diskFile).ino] == 0 {
 		var err error
-		f.realPages, err = unix.Mmap(f.real, 0, twinMapped, prot, unix.MAP_SHARED)
-		if f.fakeAddr = w.call("mmap", 0, twinMapped, prot, mapShared, f.fake, 0); w.agree(fmt.Sprint("mmap ", f.fake), 0, err, min(f.fakeAddr, 0)) {
-			f.fakePages = w.at(f.fakeAddr, twinMapped)
+		f.realPages, err = unix.Mmap(f.real, 0, comparedMappingSize, prot, unix.MAP_SHARED)
+		if f.fakeAddr = w.call("mmap", 0, comparedMappingSize, prot, mapShared, f.fake, 0); w.agree(fmt.Sprint("mmap ", f.fake), 0, err, min(f.fakeAddr, 0)) {
+			f.fakePages = w.at(f.fakeAddr, comparedMappingSize)
 		}
 	}
 }
 
-func (w *twins) closeFile(i int) {
+func (w *comparison) closeFile(i int) {
 	f := w.files[i]
 	if f.realPages != nil {
-		w.agree("munmap", 0, unix.Munmap(f.realPages), w.call("munmap", f.fakeAddr, twinMapped))
+		w.agree("munmap", 0, unix.Munmap(f.realPages), w.call("munmap", f.fakeAddr, comparedMappingSize))
 	}
 	w.agree(fmt.Sprint("close ", f.fake), 0, unix.Close(f.real), w.call("close", f.fake))
 	w.files = slices.Delete(w.files, i, i+1)
@@ -280,7 +280,7 @@ func TestFileCallsAgreeWithLinux(t *testing.T) {
 		}
 		rig.reset(nil)
 		rig.must("chdir", rig.text("/root"))
-		w := &twins{fileRig: rig, stream: rng.New(seed), root: root, log: []string{fmt.Sprint("seed ", seed)}}
+		w := &comparison{fileRig: rig, stream: rng.New(seed), root: root, log: []string{fmt.Sprint("seed ", seed)}}
 		for range 400 {
 			switch n := w.stream.Intn(10); {
 			case n < 2 && len(w.files) < 8:

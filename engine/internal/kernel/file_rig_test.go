@@ -69,15 +69,15 @@ func (r *fileRig) call(name string, args ...int64) int64 {
 	for i, arg := range args {
 		a[i] = uint64(arg)
 	}
-	value, _ := r.Process.Call(uint32(slices.Index(linux.CallNames[:], name)), &a, 1)
+	value, _ := r.Processes[0].Call(uint32(slices.Index(linux.CallNames[:], name)), &a, 1)
 	return value
 }
 
 func (r *fileRig) must(name string, args ...int64) int64 {
 	r.t.Helper()
 	value := r.call(name, args...)
-	if value < 0 || r.Process.End != nil {
-		r.t.Fatalf("%s: %v, %+v", name, linux.Errno(-value), r.Process.End)
+	if value < 0 || r.Processes[0].End.Over() {
+		r.t.Fatalf("%s: %v, %+v", name, linux.Errno(-value), r.Processes[0].End)
 	}
 	return value
 }

@@ -18,47 +18,57 @@ func sysTruncate(p *Process, a *Args) (int64, linux.Errno) {
 	if int64(a[1]) < 0 {
 		return 0, linux.EINVAL
 	}
-	ino, errno := p.resolve(atCwd, a[0], true)
+	e, errno := p.paths().resolveEntry(atCwd, a[0], true)
 	switch {
 	case errno != 0:
 		return 0, errno
-	case p.Disk.Type(ino) == disk.Directory:
+	case p.Host.Disk.Type(e.ino) == disk.Directory:
 		return 0, linux.EISDIR
-	case p.Disk.Type(ino) != disk.Regular:
+	case p.Host.Disk.Type(e.ino) != disk.Regular:
 		return 0, linux.EINVAL
+	case p.user.may(p.Host.Disk, e.ino, mayWrite) != 0:
+		return 0, linux.EACCES
 	}
-	return p.truncate(ino, int64(a[1]), 0)
+	return truncate(p, e, int64(a[1]), 0)
 }
 
 func sysFtruncate(p *Process, a *Args) (int64, linux.Errno) {
 	if int64(a[1]) < 0 {
 		return 0, linux.EINVAL
 	}
-	d, f, errno := p.lookupFile(a.int(0), linux.EINVAL)
+	d, f, errno := p.fds.getDiskFile(a.int(0), linux.EINVAL)
 	switch {
+	case d != nil && d.isChannel():
+		// It stands for a regular file to the Antithesis SDK, and up to v0.7 that drops all output if it cannot empty it.
+		return 0, 0
 	case errno != 0:
 		return 0, errno
 	case !d.writable():
 		return 0, linux.EINVAL
 	}
-	return p.truncate(f.ino, int64(a[1]), 0)
+	return truncate(p, f.entry, int64(a[1]), 0)
 }
 
 // truncate sets a regular file's size, and ends the call with value.
-func (p *Process) truncate(ino disk.Ino, size, value int64) (int64, linux.Errno) {
-	oldSize := p.Disk.Size(ino)
-	p.collect(ino, min(size, oldSize), min(size, oldSize)+1)
-	if errno := p.Disk.Truncate(ino, size, p.fileTime()); errno != 0 {
+func truncate(p *Process, e entry, size, value int64) (int64, linux.Errno) {
+	ino := e.ino
+	oldSize := p.Host.Disk.Size(ino)
+	if size > max(oldSize, p.limits.fileSize()) {
+		return fileTooLarge(p)
+	}
+	p.pages().writeBack(ino, min(size, oldSize), min(size, oldSize)+1)
+	if errno := p.Host.Disk.Truncate(ino, size, p.Host.fileTime()); errno != 0 {
 		return 0, errno
 	}
-	p.refresh(ino, min(size, oldSize), oldSize+1)
-	return p.changed(trace.Message{Format: "truncate %[1]s to %[4]v", S: p.Disk.Path(ino), A: size}, value)
+	p.pages().refresh(ino, min(size, oldSize), oldSize+1)
+	p.notifier().reportChange(e, inModify)
+	return endDiskChange(p, trace.Fields{Type: trace.TypeTruncate, Path: p.Host.Disk.Path(ino), Size: size}, value)
 }
 
 func sysFallocate(p *Process, a *Args) (int64, linux.Errno) {
 	const keepSize, punchHole, zeroRange = 0x1, 0x2, 0x10
 	mode, offset, length := a.int(1), int64(a[2]), int64(a[3])
-	d, f, errno := p.lookupFile(a.int(0), linux.ENODEV)
+	d, f, errno := p.fds.getDiskFile(a.int(0), linux.ENODEV)
 	switch {
 	case errno == linux.EBADF:
 		return 0, errno
@@ -72,26 +82,29 @@ func sysFallocate(p *Process, a *Args) (int64, linux.Errno) {
 		return 0, errno
 	case length > disk.MaxFileSize-offset:
 		return 0, linux.EFBIG
+	case mode&keepSize == 0 && offset+length > max(p.Host.Disk.Size(f.ino), p.limits.fileSize()):
+		return fileTooLarge(p)
 	}
 
-	oldSize, format := p.Disk.Size(f.ino), "zero %[1]s, %[4]v at %[3]d"
-	p.collect(f.ino, 0, oldSize)
-	p.charge(int(min(length, p.Disk.Usage().Blocks*disk.PageSize) / disk.PageSize))
+	oldSize, event := p.Host.Disk.Size(f.ino), trace.TypeZero
+	p.pages().writeBack(f.ino, 0, oldSize)
+	p.cost.addBytes(int(min(length, p.Host.Disk.Usage().Blocks*disk.PageSize) / disk.PageSize))
 	if mode&punchHole == 0 {
-		if errno := p.Disk.Allocate(f.ino, offset, length, mode&keepSize != 0, p.fileTime()); errno != 0 {
-			return p.refused(errno)
+		if errno := p.Host.Disk.Allocate(f.ino, offset, length, mode&keepSize != 0, p.Host.fileTime()); errno != 0 {
+			return failDiskCall(p, errno)
 		}
-		p.refresh(f.ino, oldSize, oldSize+1)
+		p.pages().refresh(f.ino, oldSize, oldSize+1)
 	}
 	if mode&^keepSize == 0 {
-		format = "allocate %[1]s, %[4]v at %[3]d"
+		event = trace.TypeAllocate
 	} else {
-		p.Disk.Punch(f.ino, offset, length, p.fileTime())
-		p.refresh(f.ino, offset, min(offset+length, oldSize))
+		p.Host.Disk.Punch(f.ino, offset, length, p.Host.fileTime())
+		p.pages().refresh(f.ino, offset, min(offset+length, oldSize))
 	}
 	if mode&zeroRange != 0 {
 		// The range stays allocated. If a full disk forbids that, it still reads as zeros.
-		p.Disk.Allocate(f.ino, offset, length, true, p.fileTime())
+		p.Host.Disk.Allocate(f.ino, offset, length, true, p.Host.fileTime())
 	}
-	return p.changed(trace.Message{Format: format, S: f.path(p), A: length, B: offset}, 0)
+	f.notify(p, inModify)
+	return endDiskChange(p, trace.Fields{Type: event, Path: f.path(p), Size: length, Offset: offset}, 0)
 }

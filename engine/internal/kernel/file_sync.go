@@ -1,6 +1,9 @@
 package kernel
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/seedfall/seedfall/engine/internal/disk"
 	"github.com/seedfall/seedfall/engine/internal/faults"
 	"github.com/seedfall/seedfall/engine/internal/linux"
@@ -11,102 +14,111 @@ import (
 // This file has the calls that make changes durable, and those that only seem to.
 
 func init() {
-	register("fsync", func(p *Process, a *Args) (int64, linux.Errno) { return p.fsync(a.int(0), "fsync", false) })
-	register("fdatasync", func(p *Process, a *Args) (int64, linux.Errno) { return p.fsync(a.int(0), "fdatasync", true) })
-	register("sync", func(p *Process, _ *Args) (int64, linux.Errno) { return p.syncAll() })
+	register("fsync", func(p *Process, a *Args) (int64, linux.Errno) { return fsync(p, a.int(0), trace.TypeFsync) })
+	register("fdatasync", func(p *Process, a *Args) (int64, linux.Errno) { return fsync(p, a.int(0), trace.TypeFdatasync) })
+	register("sync", func(p *Process, _ *Args) (int64, linux.Errno) { return syncAll(p) })
 	register("syncfs", func(p *Process, a *Args) (int64, linux.Errno) {
-		if _, f, errno := p.lookupFile(a.int(0), 0); f == nil {
+		if _, f, errno := p.fds.getDiskFile(a.int(0), 0); f == nil {
 			return 0, errno
 		}
-		return p.syncAll()
+		return syncAll(p)
 	})
 	// It writes no metadata and flushes no device's cache, so it promises nothing.
 	register("sync_file_range", func(p *Process, a *Args) (int64, linux.Errno) {
 		const allFlags = 7
-		_, _, errno := p.lookupFile(a.int(0), linux.ESPIPE)
+		_, _, errno := p.fds.getDiskFile(a.int(0), linux.ESPIPE)
 		if errno != linux.EBADF && (int64(a[1]|a[2]|(a[1]+a[2])) < 0 || a.int(3)&^allFlags != 0) {
 			return 0, linux.EINVAL
 		}
-		return p.after(p.diskTime(p.Config.WriteLatency), 0, errno)
+		return p.after(p.Host.diskTime(p.Host.Config.WriteLatency), 0, errno)
 	})
 	register("fadvise64", func(p *Process, a *Args) (int64, linux.Errno) {
 		const lastAdvice = 5
-		_, _, errno := p.lookupSeekable(a.int(0))
+		_, _, errno := p.fds.getSeekable(a.int(0))
 		if errno == 0 && (int64(a[2]) < 0 || uint32(a[3]) > lastAdvice) {
 			return 0, linux.EINVAL
 		}
 		return 0, errno
 	})
 	register("readahead", func(p *Process, a *Args) (int64, linux.Errno) {
-		_, _, errno := p.lookupFile(a.int(0), linux.EINVAL)
+		_, _, errno := p.fds.getDiskFile(a.int(0), linux.EINVAL)
 		return 0, errno
 	})
 }
 
-// syncing is a sync in progress.
-type syncing struct {
+// syncCall is a sync in progress.
+type syncCall struct {
 	sync disk.Sync
 	// ino is 0 for the whole disk.
-	ino        disk.Ino
-	call, path string
-	// id is that of the description that it came through, or 0.
-	id    uint64
+	ino   disk.Ino
+	event trace.Type
+	path  string
+	// id is that of the open file description that the call was made on, or 0.
+	id uint64
+	// value is what the call returns if the sync succeeds.
 	value int64
 }
 
-// through says that the sync is of an open file.
-func (s syncing) through(p *Process, d *description, f *diskFile) syncing {
+// call names the sync in the note on a fault.
+func (s syncCall) call() string {
+	if s.event == trace.TypeSyncWrite {
+		return "synchronous write"
+	}
+	return string(s.event)
+}
+
+// ofFile returns the sync with its file and description filled in.
+func (s syncCall) ofFile(p *Process, d *description, f *diskFile) syncCall {
 	s.ino, s.path, s.id = f.ino, f.path(p), d.id
 	return s
 }
 
-func (p *Process) fsync(fd int, call string, dataOnly bool) (int64, linux.Errno) {
-	d, f, errno := p.lookupFile(fd, linux.EINVAL)
-	if errno != 0 {
+func fsync(p *Process, fd int, event trace.Type) (int64, linux.Errno) {
+	d, f, errno := p.fds.getDiskFile(fd, linux.EINVAL)
+	if errno != 0 || p.Host.Disk.InMemory(f.ino) {
 		return 0, errno
 	}
-	p.collect(f.ino, 0, disk.MaxFileSize)
-	if p.interrupted() {
+	p.pages().writeBack(f.ino, 0, disk.MaxFileSize)
+	if diesDuringIO(p) {
 		return 0, 0
 	}
-	return p.startSync(syncing{sync: p.Disk.BeginSync(f.ino, dataOnly), call: call}.through(p, d, f))
+	return startSync(p, syncCall{sync: p.Host.Disk.BeginSync(f.ino, event == trace.TypeFdatasync), event: event}.ofFile(p, d, f))
 }
 
-func (p *Process) syncAll() (int64, linux.Errno) {
-	p.CollectStores()
-	if p.interrupted() {
+func syncAll(p *Process) (int64, linux.Errno) {
+	p.Host.WriteBackMappings()
+	if diesDuringIO(p) {
 		return 0, 0
 	}
-	return p.later(p.diskTime(p.Config.FsyncLatency), syncing{sync: p.Disk.BeginSyncAll()})
+	return p.afterSync(syncCall{sync: p.Host.Disk.BeginSyncAll()})
 }
 
-func (p *Process) startSync(s syncing) (int64, linux.Errno) {
-	p.Disk.Hold(s.ino)
-	adjust(&p.files.syncing, s.ino, 1)
-	return p.later(p.diskTime(p.Config.FsyncLatency), s)
+func startSync(p *Process, s syncCall) (int64, linux.Errno) {
+	p.syncs.begin(p.Host.Disk, s.ino)
+	return p.afterSync(s)
 }
 
-func (s syncing) finish(p *Process) (int64, linux.Errno) {
-	defer p.FollowDisk()
+func (s syncCall) finish(p *Process) (int64, linux.Errno) {
+	defer p.ShowEvictions()
 	if s.ino == 0 {
 		s.end(p)
-		p.Record(trace.Disk, trace.Text("sync"))
+		p.Host.Record(trace.Fields{Type: trace.TypeSync})
 		return 0, 0
 	}
-	defer p.Disk.Release(s.ino)
-	adjust(&p.files.syncing, s.ino, -1)
+	defer p.notifier().reportDeleted()
+	defer p.syncs.end(p.Host.Disk, s.ino)
 
 	var errno linux.Errno
-	if fault := p.strike(plan.FsyncEIO); fault != nil {
-		p.Disk.FailSync(s.sync, disk.Random(faults.Details(fault, "pages")))
-		errno = p.failIO(s.call + " of " + s.path)
+	if fault := p.Host.maybeInject(plan.FsyncEIO); fault != nil {
+		p.Host.Disk.FailSync(s.sync, disk.Random(faults.Details(fault, "pages")))
+		errno = failIO(p, s.call()+" of "+s.path)
 	} else {
 		s.end(p)
-		p.Record(trace.Disk, trace.Text(s.call+" "+s.path))
+		p.Host.Record(trace.Fields{Type: s.event, Path: s.path})
 	}
 	// A failure is reported once through each description that was open at the time.
-	if failed := p.Disk.FailedSyncs(s.ino); failed > 0 {
-		if f := p.describedBy(s.id); f != nil && f.failedSyncs != failed {
+	if failed := p.Host.Disk.FailedSyncs(s.ino); failed > 0 {
+		if f := p.fds.diskFileByID(s.id); f != nil && f.failedSyncs != failed {
 			f.failedSyncs, errno = failed, linux.EIO
 		}
 	}
@@ -114,22 +126,38 @@ func (s syncing) finish(p *Process) (int64, linux.Errno) {
 }
 
 // end makes durable what the sync covers, unless it is sabotaged.
-func (s syncing) end(p *Process) {
+func (s syncCall) end(p *Process) {
 	switch {
-	case p.Env.Sabotage == plan.SabotageFsync:
-	case p.Env.Sabotage == plan.SabotageDirsync && s.ino != 0 && p.Disk.Type(s.ino) == disk.Directory:
+	case p.Host.Env.Sabotage == plan.SabotageFsync:
+	case p.Host.Env.Sabotage == plan.SabotageDirsync && s.ino != 0 && p.Host.Disk.Type(s.ino) == disk.Directory:
 	default:
-		p.Disk.EndSync(s.sync, p.Env.Now)
+		p.Host.Disk.EndSync(s.sync, p.Host.Env.Now)
 	}
 }
 
-// describedBy returns the file of the description with an id, if that is still open.
-func (p *Process) describedBy(id uint64) *diskFile {
-	for _, fd := range p.fds {
-		if fd.description != nil && fd.id == id {
-			f, _ := fd.file.(*diskFile)
-			return f
+// pendingSyncs keeps the files that a process is syncing from being freed, should they be closed and removed meanwhile.
+type pendingSyncs struct {
+	// counts has how many syncs of each inode are in progress. Each of them holds the inode once.
+	counts inodeCounts
+}
+
+func (s *pendingSyncs) clone() pendingSyncs { return pendingSyncs{maps.Clone(s.counts)} }
+
+func (s *pendingSyncs) begin(d *disk.Disk, ino disk.Ino) {
+	d.Hold(ino)
+	s.counts.add(ino, 1)
+}
+
+func (s *pendingSyncs) end(d *disk.Disk, ino disk.Ino) {
+	s.counts.add(ino, -1)
+	d.Release(ino)
+}
+
+// release abandons the syncs when the process dies.
+func (s *pendingSyncs) release(d *disk.Disk) {
+	for _, ino := range slices.Sorted(maps.Keys(s.counts)) {
+		for range s.counts[ino] {
+			s.end(d, ino)
 		}
 	}
-	return nil
 }

@@ -17,7 +17,7 @@ func TestAFailedSyncIsReportedOnceToEachOpenFile(t *testing.T) {
 	r.write(first, 0, "data")
 	const eio = -int64(linux.EIO)
 	got := [...]int64{r.call("fsync", first), r.call("fsync", first), r.call("fsync", r.open("/f")), r.call("fsync", second), r.call("fsync", second)}
-	if want := [...]int64{eio, 0, 0, eio, 0}; got != want || !r.Process.SawIOError {
+	if want := [...]int64{eio, 0, 0, eio, 0}; got != want || !r.Processes[0].SawIOError {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -25,10 +25,10 @@ func TestAFailedSyncIsReportedOnceToEachOpenFile(t *testing.T) {
 func TestOnlyAnInjectedENOSPCExcusesAnExit(t *testing.T) {
 	r := newFileRig(t)
 	fd := r.open("/f")
-	if r.call("fallocate", fd, 0, 0, 2<<30) != -int64(linux.ENOSPC) || r.Process.SawIOError {
+	if r.call("fallocate", fd, 0, 0, 2<<30) != -int64(linux.ENOSPC) || r.Processes[0].SawIOError {
 		t.Error("a disk that is too small is no fault")
 	}
-	if r.Disk.Fill(); r.call("write", fd, r.text("x"), 1) != -int64(linux.ENOSPC) || !r.Process.SawIOError {
+	if r.Disk.Fill(); r.call("write", fd, r.text("x"), 1) != -int64(linux.ENOSPC) || !r.Processes[0].SawIOError {
 		t.Error("a filled disk is one")
 	}
 }
@@ -42,7 +42,7 @@ func TestAKillDuringASyncMakesNothingDurableAndHoldsNothing(t *testing.T) {
 	r.write(fd, 0, "new")
 	r.Config.FsyncLatency = plan.Range{Min: plan.Second, Max: plan.Second}
 	r.call("fsync", fd)
-	r.Reap()
+	r.Processes[0].Reap()
 	if got := r.afterPowerLosses("/f", 3); got != "map[new old]" {
 		t.Errorf("a power loss leaves %s", got)
 	}
@@ -55,7 +55,7 @@ func TestAKillDuringASyncMakesNothingDurableAndHoldsNothing(t *testing.T) {
 func TestDisksShareTheirFirstFilesSafely(t *testing.T) {
 	data := []byte(strings.Repeat("x", 5000))
 	r := newFileRig(t)
-	r.Reap()
+	r.Processes[0].Reap()
 	r.Disk = NewDisk(r.Config, plan.GiB, map[string][]byte{"/a/b/f": data})
 	r.boot()
 	fd := r.open("/a/b/f")
@@ -74,16 +74,20 @@ func TestWildFileCalls(t *testing.T) {
 	calls := strings.Fields(`openat openat close read write readv writev pread64 pwrite64 preadv pwritev lseek fstat newfstatat statx
 		getdents64 mkdirat unlinkat renameat2 linkat symlinkat readlinkat fchmod fchmodat2 fchown fchownat utimensat faccessat2
 		truncate ftruncate fallocate fsync sync syncfs sync_file_range fadvise64 flock fcntl statfs getcwd chdir fchdir dup3
-		sendfile copy_file_range mmap mmap munmap munmap mremap mremap mprotect madvise msync mincore`)
+		sendfile copy_file_range mmap mmap munmap munmap mremap mremap mprotect madvise msync mincore
+		mknodat inotify_add_watch inotify_rm_watch ppoll pselect6 setrlimit`)
 	r := newFileRig(t)
 	for seed := range uint64(500) {
 		stream := rng.New(seed)
 		r.reset(nil)
-		r.Reap()
+		r.Processes[0].Reap()
 		r.Disk = NewDisk(r.Config, plan.MiB, nil)
 		r.boot()
 		fd := r.open("/f")
 		r.write(fd, 9000, "data")
+		if seed%2 == 0 {
+			r.watcher(inAllEvents, "/", "/f")
+		}
 		values := []int64{0, 0, 0, 1, 1, 2, 3, 3, 3, 4, 4, 5, 6, 0x11, 0x22, 0x42, 37, 4096, 4096, 8192, 1 << 20, 10 << 30, 1 << 44,
 			atCwd, atCwd, -1, -4096, math.MaxInt64, math.MaxInt64 - 4095, math.MinInt64, oUnnamed | oDirectory | oReadWrite, oPath, atEmptyPath}
 		for _, addr := range []int64{r.mapFile(fd, 16384, protWrite), r.mapFile(r.open("/g"), 10<<30, 0), r.must("mmap", 0, 1<<20, protWrite, 0x22)} {
@@ -100,11 +104,11 @@ func TestWildFileCalls(t *testing.T) {
 			if value := r.call(name, args...); value > 1<<20 && (name == "mmap" || name == "mremap") {
 				values = append(values, value)
 			}
-			if r.Process.End != nil {
+			if r.Processes[0].End.Over() {
 				break
 			}
 		}
-		r.Reap()
+		r.Processes[0].Reap()
 		u := r.Disk.Usage()
 		r.Disk.EndSync(r.Disk.BeginSyncAll(), 0)
 		if r.LosePower(&plan.Fault{}); r.Disk.Usage().FreeFiles != u.FreeFiles {

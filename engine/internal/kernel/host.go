@@ -1,14 +1,3 @@
-// Package kernel is Linux as a guest sees it: system calls, file descriptors, signals and waiting.
-//
-// A Host is a machine, which lasts for a whole run. It runs one Process at a time. Each topic registers its calls
-// in the table (table.go), and each kind of open file implements file (descriptor.go).
-//
-// A call runs at one instant of virtual time, in order with everything else in the world. It never blocks the
-// process. One that takes time or must wait parks only its goroutine, by returning what after, later or retryOn
-// return (wait.go). A parked goroutine's memory stays where it is, so the call may use its addresses later, but
-// never a slice of it.
-//
-// Everything here is plain data that Clone can copy, and everything that a guest passes is hostile.
 package kernel
 
 import (
@@ -30,14 +19,19 @@ type Env struct {
 	Net    *network.Network
 	// Names has the name of each host, by index. It never changes.
 	Names []string
-	// Unsupported counts the calls that guests made and this package lacks.
+	// Binaries has the names of the Go programs, for exec. It never changes.
+	Binaries []string
+	// Unsupported counts, by description, the requests of guests that the simulator does not support.
 	Unsupported map[string]int
 	Listener    Listener
 	Sabotage    plan.Sabotage
-	// NoNet keeps from the network all sockets but those that are admitted.
+	// NoNet keeps all IP sockets off the network, except those that were given to AllowNetwork.
 	NoNet bool
+	// RetryPeriod is the time that a turn of a tight retry loop is slowed to.
+	RetryPeriod plan.Duration
 
-	lastLack string
+	// lastUnsupported is the latest of Unsupported, on any host.
+	lastUnsupported string
 }
 
 // Host is one machine.
@@ -52,15 +46,34 @@ type Host struct {
 	Clock  Clock
 	// Slowdown multiplies the time that its CPU and disk take. It is 1 on a healthy machine.
 	Slowdown int64
-	// Process is nil while nothing runs.
-	Process *Process
+	// Processes are those that have started and have not been reaped, oldest first.
+	Processes []*Process
 	// Tests is what its processes have said of Go tests.
 	Tests gotest.Log
+	// Loop is the latest tight loop of its processes.
+	Loop Loop
 
+	// locks are on the files of Disk. Each belongs to one of Processes, or to a description that one has open.
+	locks lockTable
+	// watches are inotify's, and parcels the descriptors that are on their way through Unix sockets.
+	watches watchTable
+	parcels parcelTable
+	fifos   fifoTable
+	// native is nil unless the machine has an image. Such a Host cannot be cloned.
+	native *nativeHost
+	// descriptions counts the open file descriptions so far, which gives each its id.
+	descriptions uint64
+	// refusal is the unsupported request that may explain a failure. It outlasts the process that made it.
 	refusal     refusal
 	captured    capture
 	diskLatency rng.Stream
 	started     int // processes so far
+
+	drive drive
+	cache pageCache
+	// zombies have been reaped, and keep their descriptors while the drive hangs.
+	zombies []*Process
+	memory  memoryShortage
 }
 
 // NewHost returns a machine on which nothing runs yet.
@@ -72,13 +85,20 @@ func NewHost(env *Env, index int, config *plan.NodeFaults, d *disk.Disk) *Host {
 	}
 }
 
-// Clone returns a copy that belongs to env. Its Process has no memory until it is given one.
+// Clone returns a copy that belongs to env. Its Processes have no memory until they are given some.
 func (h *Host) Clone(env *Env) *Host {
 	c := *h
 	c.Env, c.Disk, c.captured = env, h.Disk.Clone(), h.captured.clone()
-	c.Tests = h.Tests.Clone()
-	if h.Process != nil {
-		c.Process = h.Process.clone(&c)
+	c.Tests, c.locks, c.fifos = h.Tests.Clone(), h.locks.clone(), h.fifos.clone()
+	c.drive, c.cache = h.drive.clone(), h.cache.clone()
+	c.Processes, c.zombies = nil, nil
+	copies := map[*description]*description{}
+	c.watches, c.parcels = h.watches.clone(), h.parcels.clone(copies)
+	for _, p := range h.Processes {
+		c.Processes = append(c.Processes, p.clone(&c, copies))
+	}
+	for _, p := range h.zombies {
+		c.zombies = append(c.zombies, p.clone(&c, copies))
 	}
 	return &c
 }
@@ -86,24 +106,62 @@ func (h *Host) Clone(env *Env) *Host {
 // Reseed draws the machine's streams anew from Env.Seed.
 func (h *Host) Reseed() {
 	h.diskLatency = rng.New(h.Env.Seed, "disk latency", h.Name)
-	if h.Process != nil {
-		h.Process.random = h.processStream()
+	for _, p := range h.Processes {
+		p.reseed()
 	}
 }
 
-// Record adds an event on this machine to the trace.
-func (h *Host) Record(kind trace.Kind, m trace.Message) { h.Env.Trace.Add(h.Env.Now, h.Name, kind, m) }
-
-// strike counts an operation that a kind of fault could strike, and returns the fault if one does. The caller says
-// what came of it with Explain.
-func (h *Host) strike(kind plan.Kind) *plan.Fault {
-	return h.Env.Faults.Strike(h.Env.Now, h.Index, kind)
+// wake makes every goroutine on the machine that waits for key repeat its call.
+func (h *Host) wake(key waitKey) {
+	for _, p := range h.Processes {
+		p.waits.wake(key)
+	}
 }
 
-// Explain says what came of the fault that has just struck, in the schedule and in the trace.
+// announce tells every process that the file with a key has become abi.Readable, abi.Writable or both.
+func (h *Host) announce(key waitKey, bits uint8) {
+	for _, p := range h.Processes {
+		announce(p, key, bits)
+	}
+	if h.native != nil {
+		h.native.interests.announce(h, key, bits)
+	}
+}
+
+// SocketReady tells the machine's processes that a socket or a pipe has become readable or writable.
+func (h *Host) SocketReady(id uint64, readable, writable bool) {
+	h.announce(waitKey{waitSocket, id}, readiness(readable, writable))
+}
+
+// Record adds an event on this machine to the trace.
+func (h *Host) Record(event trace.Fields) { h.record(&trace.Entry{Fields: event}) }
+
+// RecordLine adds a line that a guest wrote: of a log, or of a history.
+func (h *Host) RecordLine(event trace.Type, line string) {
+	h.record(&trace.Entry{Fields: trace.Fields{Type: event}, Text: line})
+}
+
+// recordData adds an event that moved data. The checksum makes the trace's hash depend on that data.
+func (h *Host) recordData(event trace.Fields, checksum uint32) {
+	h.record(&trace.Entry{Fields: event, Sum: checksum})
+}
+
+func (h *Host) record(e *trace.Entry) {
+	h.Env.Trace.Record(h.Env.Now, h.Name, e)
+	h.Env.Faults.Notice(h.Env.Now, h.Index, e.Type)
+}
+
+// maybeInject counts an operation at which a kind of fault could be injected, and returns the fault if one is. The
+// caller applies it, and describes the effect with Explain.
+func (h *Host) maybeInject(kind plan.Kind) *plan.Fault {
+	return h.Env.Faults.MaybeInject(h.Env.Now, h.Index, kind)
+}
+
+// Explain describes the effect of the fault that was just injected, in the schedule and in the trace.
 func (h *Host) Explain(note string) {
-	h.Env.Faults.Last().Note = note
-	h.Record(trace.Fault, trace.Text(note))
+	f := h.Env.Faults.Last()
+	f.Note = note
+	h.record(&trace.Entry{Fields: trace.Fields{Type: trace.TypeFault, Fault: f.Kind}, Text: note})
 }
 
 // diskTime draws how long a disk operation takes.

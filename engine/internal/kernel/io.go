@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"github.com/seedfall/seedfall/engine/internal/disk"
 	"github.com/seedfall/seedfall/engine/internal/linux"
 )
 
@@ -12,13 +13,16 @@ type vectorReader interface {
 	readv(p *Process, d *description, buffers [][]byte) (int64, linux.Errno)
 }
 
-// controller is a file with ioctls of its own.
-type controller interface {
+// ioctlFile is a file with ioctls of its own.
+type ioctlFile interface {
 	ioctl(p *Process, d *description, request, arg uint64) (int64, linux.Errno)
 }
 
-// mostGathered bounds the copy that writev makes. It writes no more than this at once.
-const mostGathered = 16 << 20
+// The ioctls that measure a queue.
+const (
+	ioctlOutputQueue = 0x5411
+	ioctlInputQueue  = 0x541b
+)
 
 func init() {
 	register("read", sysRead)
@@ -30,26 +34,19 @@ func init() {
 	register("ioctl", sysIoctl)
 	register("dup3", sysDup3)
 	register("dup", func(p *Process, a *Args) (int64, linux.Errno) {
-		d, errno := p.lookup(a.int(0))
+		d, errno := p.fds.get(a.int(0))
 		if errno != 0 {
 			return 0, errno
 		}
-		return p.attach(d, 0, false)
+		return duplicate(p, d, 0, false)
 	})
 	register("close", sysClose)
+	register("close_range", sysCloseRange)
 }
 
-// lookupFor is lookup for a descriptor that must be open for reading or for writing.
-func (p *Process) lookupFor(fd int, allowed func(*description) bool) (*description, linux.Errno) {
-	d, errno := p.lookup(fd)
-	if errno == 0 && !allowed(d) {
-		return nil, linux.EBADF
-	}
-	return d, errno
-}
-
-// transferred ends a read or a write, making it wait if it would block.
-func (p *Process) transferred(d *description, n int64, errno linux.Errno) (int64, linux.Errno) {
+// waitIfBlocked ends a read or a write. If that gave EAGAIN on a blocking descriptor, the goroutine waits and repeats
+// it.
+func waitIfBlocked(p *Process, d *description, n int64, errno linux.Errno) (int64, linux.Errno) {
 	if errno == linux.EAGAIN && d.blocks() {
 		return p.retryOn(d.key)
 	}
@@ -57,87 +54,72 @@ func (p *Process) transferred(d *description, n int64, errno linux.Errno) (int64
 }
 
 func sysRead(p *Process, a *Args) (int64, linux.Errno) {
-	d, errno := p.lookupFor(a.int(0), (*description).readable)
+	d, errno := p.fds.getFor(a.int(0), (*description).readable)
 	if errno != 0 {
 		return 0, errno
 	}
-	b, errno := p.bytes(a[1], a[2])
+	b, errno := p.Memory.room(a[1], a[2])
 	if errno != 0 {
 		return 0, errno
 	}
 	n, errno := d.file.read(p, d, b)
-	return p.transferred(d, n, errno)
+	return waitIfBlocked(p, d, n, errno)
 }
 
 func sysWrite(p *Process, a *Args) (int64, linux.Errno) {
-	d, errno := p.lookupFor(a.int(0), (*description).writable)
+	d, errno := p.fds.getFor(a.int(0), (*description).writable)
 	if errno != 0 {
 		return 0, errno
 	}
-	b, errno := p.bytes(a[1], a[2])
+	b, errno := p.Memory.bytes(a[1], a[2])
 	if errno != 0 {
 		return 0, errno
 	}
 	n, errno := d.file.write(p, d, b)
-	return p.transferred(d, n, errno)
+	return waitIfBlocked(p, d, n, errno)
 }
 
 func sysReadv(p *Process, a *Args) (int64, linux.Errno) {
-	d, errno := p.lookupFor(a.int(0), (*description).readable)
+	d, errno := p.fds.getFor(a.int(0), (*description).readable)
 	if errno != 0 {
 		return 0, errno
 	}
-	buffers, _, errno := p.vectors(a[1], a[2])
+	buffers, _, errno := p.Memory.vectors(a[1], a[2])
 	if errno != 0 {
 		return 0, errno
 	}
 	if f, ok := d.file.(vectorReader); ok {
 		n, errno := f.readv(p, d, buffers)
-		return p.transferred(d, n, errno)
+		return waitIfBlocked(p, d, n, errno)
 	}
 	for _, b := range buffers {
 		if len(b) > 0 {
 			n, errno := d.file.read(p, d, b)
-			return p.transferred(d, n, errno)
+			return waitIfBlocked(p, d, n, errno)
 		}
 	}
 	return 0, 0
 }
 
 func sysWritev(p *Process, a *Args) (int64, linux.Errno) {
-	d, errno := p.lookupFor(a.int(0), (*description).writable)
+	d, errno := p.fds.getFor(a.int(0), (*description).writable)
 	if errno != 0 {
 		return 0, errno
 	}
-	b, errno := p.gather(a[1], a[2])
+	b, errno := p.Memory.gather(a[1], a[2], &p.cost)
 	if errno != 0 {
 		return 0, errno
 	}
 	n, errno := d.file.write(p, d, b)
-	return p.transferred(d, n, errno)
-}
-
-// gather joins the buffers that count iovecs at addr name, up to mostGathered bytes.
-func (p *Process) gather(addr, count uint64) ([]byte, linux.Errno) {
-	buffers, total, errno := p.vectors(addr, count)
-	if len(buffers) == 1 {
-		return buffers[0], 0
-	}
-	joined := make([]byte, min(total, mostGathered))
-	rest := joined
-	for _, b := range buffers {
-		rest = rest[copy(rest, b):]
-	}
-	p.charge(len(joined))
-	return joined, errno
+	return waitIfBlocked(p, d, n, errno)
 }
 
 func sysFstat(p *Process, a *Args) (int64, linux.Errno) {
-	d, errno := p.lookup(a.int(0))
+	d, errno := p.fds.get(a.int(0))
 	if errno != 0 {
 		return 0, errno
 	}
-	return 0, store(p, a[1], d.file.stat(p))
+	return 0, storeStat(p, a[1], d.file.stat(p))
 }
 
 func sysDup3(p *Process, a *Args) (int64, linux.Errno) {
@@ -145,12 +127,29 @@ func sysDup3(p *Process, a *Args) (int64, linux.Errno) {
 	if from == to || a.int(2)&^oCloexec != 0 {
 		return 0, linux.EINVAL
 	}
-	d, errno := p.lookup(from)
-	if errno != 0 || to < 0 || to >= maxDescriptors {
+	d, errno := p.fds.get(from)
+	if errno != 0 || to < 0 || to >= p.limits.descriptors() {
 		return 0, linux.EBADF
 	}
-	p.closeDescriptor(to)
-	return p.attach(d, to, a.int(2) != 0)
+	closeDescriptor(p, to)
+	return p.fds.add(d, to, a.int(2) != 0, p.limits.descriptors(), &p.cost)
+}
+
+func sysCloseRange(p *Process, a *Args) (int64, linux.Errno) {
+	const unshare, onExec = 2, 4
+	first, last := int(uint32(a[0])), int(uint32(a[1]))
+	if first > last || a.int(2)&^(unshare|onExec) != 0 {
+		return 0, linux.EINVAL
+	}
+	p.cost.addBytes(p.fds.size())
+	for fd := first; fd <= min(last, p.fds.size()-1); fd++ {
+		if _, errno := p.fds.get(fd); errno == 0 && a[2]&onExec != 0 {
+			p.fds.setCloseOnExec(fd, true)
+		} else {
+			closeDescriptor(p, fd)
+		}
+	}
+	return 0, 0
 }
 
 func sysFcntl(p *Process, a *Args) (int64, linux.Errno) {
@@ -158,44 +157,56 @@ func sysFcntl(p *Process, a *Args) (int64, linux.Errno) {
 		dup, getFD, setFD, getFlags, setFlags, dupCloexec = 0, 1, 2, 3, 4, 1030
 
 		settable = oAppend | oNonblock
+		// No signal is ever sent to a file's owner, and a pipe has one size.
+		setOwner, getOwner, getPipeSize = 8, 9, 1032
 	)
 	fd := a.int(0)
-	d, errno := p.lookup(fd)
+	d, errno := p.fds.get(fd)
 	if errno != 0 {
 		return 0, errno
 	}
 	switch command := a.int(1); command {
 	case dup, dupCloexec:
-		if a[2] >= maxDescriptors {
+		if a[2] >= uint64(p.limits.descriptors()) {
 			return 0, linux.EINVAL
 		}
-		return p.attach(d, a.int(2), command == dupCloexec)
+		return duplicate(p, d, a.int(2), command == dupCloexec)
 	case getFD:
-		if p.fds[fd].cloexec {
-			return 1, 0
-		}
-		return 0, 0
+		return int64(cBool(p.fds.closesOnExec(fd))), 0
 	case setFD:
-		p.fds[fd].cloexec = a[2]&1 != 0
+		p.fds.setCloseOnExec(fd, a[2]&1 != 0)
 		return 0, 0
 	case getFlags:
 		return int64(d.flags), 0
 	case setFlags:
 		d.flags = d.flags&^settable | a.int(2)&settable
 		return 0, 0
+	case setOwner, getOwner:
+		return 0, 0
+	case getPipeSize:
+		if disk.Mode(d.file.stat(p).Mode).Type() == disk.FIFO {
+			return fifoSize, 0
+		}
+		return 0, linux.EBADF
 	default:
-		return p.fileControl(d, command, a[2])
+		return fcntlLock(p, d, command, a[2])
 	}
 }
 
 func sysIoctl(p *Process, a *Args) (int64, linux.Errno) {
-	const setNonblocking = 0x5421
-	d, errno := p.lookup(a.int(0))
+	const setNonblocking, keepOnExec, closeOnExec, setAsync = 0x5421, 0x5450, 0x5451, 0x5452
+	d, errno := p.fds.get(a.int(0))
 	if errno != 0 {
 		return 0, errno
 	}
-	if a[1] == setNonblocking {
-		on, errno := load[int32](p, a[2])
+	switch a[1] = uint64(uint32(a[1])); a[1] {
+	case keepOnExec, closeOnExec:
+		p.fds.setCloseOnExec(a.int(0), a[1] == closeOnExec)
+		return 0, 0
+	case setAsync: // nginx asks for it, and then has no use for SIGIO.
+		return 0, 0
+	case setNonblocking:
+		on, errno := load[int32](p.Memory, a[2])
 		if errno != 0 {
 			return 0, errno
 		}
@@ -205,7 +216,7 @@ func sysIoctl(p *Process, a *Args) (int64, linux.Errno) {
 		}
 		return 0, 0
 	}
-	if f, ok := d.file.(controller); ok {
+	if f, ok := d.file.(ioctlFile); ok {
 		return f.ioctl(p, d, a[1], a[2])
 	}
 	return 0, linux.ENOTTY

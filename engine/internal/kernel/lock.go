@@ -2,25 +2,13 @@ package kernel
 
 import (
 	"math"
-	"slices"
 
 	"github.com/seedfall/seedfall/engine/internal/disk"
 	"github.com/seedfall/seedfall/engine/internal/linux"
 )
 
-// This file has the three kinds of advisory lock. A machine runs one process, so its POSIX locks can conflict only
-// with the locks of open file descriptions. Those of flock conflict only with each other.
-
-// lock is on the bytes from first to last.
-type lock struct {
-	// owner is the id of a description, or processOwner.
-	owner       uint64
-	flock       bool
-	kind        lockKind
-	first, last int64
-}
-
-const processOwner = 0
+// This file has the calls for the three kinds of advisory lock: POSIX locks, which belong to a process, and the locks of
+// F_OFD_SETLK and flock, which belong to an open file description. Those of flock conflict only with each other.
 
 // lockKind is l_type.
 type lockKind int16
@@ -30,9 +18,6 @@ const (
 	writeLock
 	noLock
 )
-
-// mostLocks bounds the locks on one file.
-const mostLocks = 4096
 
 // flockStruct is struct flock.
 type flockStruct struct {
@@ -45,75 +30,25 @@ type flockStruct struct {
 
 func init() { register("flock", sysFlock) }
 
-func (l lock) overlaps(other lock) bool {
-	return l.flock == other.flock && l.first <= other.last && other.first <= l.last
+// lockKey is woken when the locks on a file change.
+func lockKey(ino disk.Ino) waitKey { return waitKey{waitLock, uint64(ino)} }
+
+// setLock takes, changes or drops a lock. If another is in the way it waits, or fails with EAGAIN.
+func setLock(p *Process, ino disk.Ino, want lock, wait bool) (int64, linux.Errno) {
+	errno := p.Host.locks.set(ino, want, &p.cost)
+	switch {
+	case errno == linux.EAGAIN && wait:
+		return p.retryOn(lockKey(ino))
+	case errno == 0:
+		p.Host.wake(lockKey(ino))
+	}
+	return 0, errno
 }
 
-// obstacle returns a lock that stands in the way of want.
-func (p *Process) obstacle(ino disk.Ino, want lock) (lock, bool) {
-	p.charge(len(p.files.locks[ino]) * 32)
-	for _, l := range p.files.locks[ino] {
-		if l.owner != want.owner && l.overlaps(want) && want.kind != noLock && (l.kind == writeLock || want.kind == writeLock) {
-			return l, true
-		}
-	}
-	return lock{}, false
-}
-
-// setLock replaces whatever the owner of want has in its range.
-func (p *Process) setLock(ino disk.Ino, want lock, wait bool) (int64, linux.Errno) {
-	if _, blocked := p.obstacle(ino, want); blocked && wait {
-		return p.retryOn(waitKey{waitLock, uint64(ino)})
-	} else if blocked {
-		return 0, linux.EAGAIN
-	}
-	var locks []lock
-	merged := want
-	for _, l := range p.files.locks[ino] {
-		switch mine := l.owner == want.owner && l.flock == want.flock; {
-		case mine && l.kind == want.kind && l.first-1 <= want.last && want.first-1 <= l.last:
-			merged.first, merged.last = min(merged.first, l.first), max(merged.last, l.last)
-		case mine && l.overlaps(want):
-			if l.first < want.first {
-				locks = append(locks, lock{l.owner, l.flock, l.kind, l.first, want.first - 1})
-			}
-			if l.last > want.last {
-				locks = append(locks, lock{l.owner, l.flock, l.kind, want.last + 1, l.last})
-			}
-		default:
-			locks = append(locks, l)
-		}
-	}
-	if want.kind != noLock {
-		locks = append(locks, merged)
-	}
-	if len(locks) > mostLocks {
-		return 0, linux.ENOLCK
-	}
-	p.replaceLocks(ino, locks)
-	return 0, 0
-}
-
-func (p *Process) replaceLocks(ino disk.Ino, locks []lock) {
-	if p.files.locks == nil {
-		p.files.locks = map[disk.Ino][]lock{}
-	}
-	if p.files.locks[ino] = locks; len(locks) == 0 {
-		delete(p.files.locks, ino)
-	}
-	p.wake(waitKey{waitLock, uint64(ino)})
-}
-
-func (p *Process) unlockAll(ino disk.Ino, owner uint64) {
-	if locks := p.files.locks[ino]; len(locks) > 0 {
-		p.replaceLocks(ino, slices.DeleteFunc(slices.Clone(locks), func(l lock) bool { return l.owner == owner }))
-	}
-}
-
-// descriptorClosed runs for every close, even if another descriptor shares d. Any close drops a file's POSIX locks.
-func (p *Process) descriptorClosed(d *description) {
-	if f, ok := d.file.(*diskFile); ok && d.flags&oPath == 0 {
-		p.unlockAll(f.ino, processOwner)
+// unlockAll drops all of an owner's locks on a file.
+func unlockAll(h *Host, ino disk.Ino, owner lockOwner) {
+	if h.locks.dropAll(ino, owner) {
+		h.wake(lockKey(ino))
 	}
 }
 
@@ -130,25 +65,25 @@ func sysFlock(p *Process, a *Args) (int64, linux.Errno) {
 	default:
 		return 0, linux.EINVAL
 	}
-	d, f, errno := p.lookupFile(a.int(0), 0)
+	d, f, errno := p.fds.getDiskFile(a.int(0), 0)
 	if f == nil {
 		return 0, errno
 	}
-	want.owner = d.id
+	want.owner = lockOwner{description: d.id}
 	// A conversion gives up the old lock first, even if it then fails.
-	if i := slices.IndexFunc(p.files.locks[f.ino], func(l lock) bool { return l.flock && l.owner == d.id && l != want }); i >= 0 {
-		p.replaceLocks(f.ino, slices.Delete(slices.Clone(p.files.locks[f.ino]), i, i+1))
+	if p.Host.locks.dropOtherFlock(f.ino, want) {
+		p.Host.wake(lockKey(f.ino))
 	}
-	return p.setLock(f.ino, want, a.int(1)&nonblocking == 0)
+	return setLock(p, f.ino, want, a.int(1)&nonblocking == 0)
 }
 
-// fileControl serves the commands of fcntl that are not about descriptors.
-func (p *Process) fileControl(d *description, command int, arg uint64) (int64, linux.Errno) {
+// fcntlLock serves the commands of fcntl that are not about descriptors.
+func fcntlLock(p *Process, d *description, command int, arg uint64) (int64, linux.Errno) {
 	const get, set, setWait, ofdGet, ofdSetWait = 5, 6, 7, 36, 38
 	f, onDisk := d.file.(*diskFile)
-	want := lock{owner: processOwner}
+	want := lock{owner: lockOwner{pid: p.pid}}
 	if ofdGet <= command && command <= ofdSetWait {
-		want.owner, command = d.id, command-ofdGet+get
+		want.owner, command = lockOwner{description: d.id}, command-ofdGet+get
 	}
 	switch {
 	case d.flags&oPath != 0:
@@ -156,11 +91,11 @@ func (p *Process) fileControl(d *description, command int, arg uint64) (int64, l
 	case !onDisk || command != get && command != set && command != setWait:
 		return 0, linux.EINVAL
 	}
-	request, errno := load[flockStruct](p, arg)
+	request, errno := load[flockStruct](p.Memory, arg)
 	if errno != 0 {
 		return 0, errno
 	}
-	if want.first, want.last, errno = request.span(f.offset, p.Disk.Size(f.ino)); errno != 0 {
+	if want.first, want.last, errno = request.span(f.offset, p.Host.Disk.Size(f.ino)); errno != 0 {
 		return 0, errno
 	}
 	switch want.kind = request.Kind; {
@@ -168,22 +103,22 @@ func (p *Process) fileControl(d *description, command int, arg uint64) (int64, l
 		return 0, linux.EINVAL
 	case command != get && (want.kind == readLock && !d.readable() || want.kind == writeLock && !d.writable()):
 		return 0, linux.EBADF
-	case want.owner != processOwner && request.PID != 0:
+	case want.owner.pid == 0 && request.PID != 0:
 		return 0, linux.EINVAL
 	case command != get:
-		return p.setLock(f.ino, want, command == setWait)
+		return setLock(p, f.ino, want, command == setWait)
 	}
 	request.Kind = noLock
-	if l, found := p.obstacle(f.ino, want); found {
+	if l, found := p.Host.locks.conflict(f.ino, want, &p.cost); found {
 		request = flockStruct{Kind: l.kind, Start: l.first, PID: -1}
 		if l.last != math.MaxInt64 {
 			request.Length = l.last - l.first + 1
 		}
-		if l.owner == processOwner {
-			request.PID = int32(p.pid)
+		if l.owner.pid != 0 {
+			request.PID = int32(l.owner.pid)
 		}
 	}
-	return 0, store(p, arg, request)
+	return 0, store(p.Memory, arg, request)
 }
 
 // span returns the first and last bytes that a request names.

@@ -4,61 +4,48 @@ import (
 	"bytes"
 	"fmt"
 	"hash/crc32"
+	"iter"
 	"slices"
 
 	"github.com/seedfall/seedfall/engine/internal/disk"
-	"github.com/seedfall/seedfall/engine/internal/linux"
+	"github.com/seedfall/seedfall/engine/internal/memory"
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/engine/trace"
 )
 
-// wasm has no page faults, so a mapping is a copy of its file. A change to the file is copied into it at once, by
-// refresh. Stores into it are found by comparing the two, by collect, before any call that could tell the difference
-// and when the process dies. From then on they are unsynced writes, which a power loss may keep: early write-back.
-
-// follows reports whether a mapping shows later changes to its file.
-func (m *mapping) follows() bool { return m.ino != 0 && (m.shared || !m.writable) }
-
-// stores reports whether stores into a mapping reach its file.
-func (m *mapping) stores() bool { return m.ino != 0 && m.shared && m.writable }
-
-// part returns the pages of a mapping that a range of its file falls in, as offsets into the mapping.
-func (m *mapping) part(start, end int64) (from, to uint64) {
-	clamp := func(offset int64) uint64 { return min(uint64(max(offset, m.offset)-m.offset), m.size) }
-	return clamp(start) &^ (disk.PageSize - 1), wholePages(clamp(end))
+// pageCopier keeps mappings and their files alike, during one call.
+//
+// wasm has no page faults, so a mapping is a copy of its file. refresh copies a change to the file into it at once.
+// writeBack finds the guest's stores by comparing the two. It runs before any call that could tell the difference, and
+// when the process dies. From then on the stores are unsynced writes, which a power loss may keep or lose, just as if
+// Linux had written the pages back early.
+type pageCopier struct {
+	table *mappingTable
+	space *memory.Space
+	// host has the disk, the clock that stamps files, and the trace.
+	host *Host
+	cost *cpuCost
+	end  *End
 }
 
-// index returns the page of the file that is at an offset into the mapping.
-func (m *mapping) index(at uint64) int64 { return (m.offset + int64(at)) / disk.PageSize }
-
-func (p *Process) view(m *mapping, from, to uint64) []byte {
-	b, _ := p.Memory.Bytes(m.addr+from, to-from)
+func (c pageCopier) view(m *mapping, from, to uint64) []byte {
+	b, _ := c.space.Bytes(m.addr+from, to-from)
 	return b
 }
 
-// admitStores makes snapshots hold all that the guest may store into.
-func (p *Process) admitStores(m *mapping) {
+// includeInSnapshots marks a writable mapping as used. A snapshot copies only the used part of a region, and the guest
+// can store into it without a call.
+func (c pageCopier) includeInSnapshots(m *mapping) {
 	if m.writable {
-		p.view(m, 0, m.size)
+		c.view(m, 0, m.size)
 	}
 }
 
-func (p *Process) outOfAddresses(m *mapping) {
-	// A real machine would refuse this much memory too.
-	const overcommit = 64 << 30
-	if m.ino == 0 && m.length > overcommit && m.writable {
-		return
-	}
-	what := "anonymous memory"
-	if m.ino != 0 {
-		what = p.Disk.Path(m.ino)
-	}
-	p.giveUp(fmt.Sprintf("no room to map %v of %s: limits.memory and all mappings share 4 GiB of addresses", plan.Size(m.length), what))
-}
-
-func (p *Process) checkWindow(m *mapping) {
-	if m.isWindow() && p.Disk.Size(m.ino)-m.offset > int64(m.size) {
-		p.giveUp(fmt.Sprintf("%s has outgrown the %v that stand for its mapping of %v", p.Disk.Path(m.ino), plan.Size(m.size), plan.Size(m.length)))
+// checkWindow gives up if a file has grown beyond the address space that its window has.
+func (c pageCopier) checkWindow(m *mapping) {
+	if m.isWindow() && c.host.Disk.Size(m.ino)-m.offset > int64(m.size) {
+		c.end.giveUp(fmt.Sprintf("%s has outgrown the %v that stand for its mapping of %v",
+			c.host.Disk.Path(m.ino), plan.Size(m.size), plan.Size(m.length)))
 	}
 }
 
@@ -70,120 +57,135 @@ func overwrite(to, page []byte) {
 }
 
 // chargePages charges for a pass over part of a mapping. The price must not depend on which pages the host has.
-func (p *Process) chargePages(m *mapping, from, to uint64) {
+func (c pageCopier) chargePages(m *mapping, from, to uint64) {
 	pages := int64(to-from) / disk.PageSize
 	busy := pages / 16
 	if m.ino != 0 {
-		busy = min(pages, p.Disk.Stat(m.ino).Blocks)
+		busy = min(pages, c.host.Disk.Stat(m.ino).Blocks)
 	}
-	p.charge(int(pages/4 + busy*disk.PageSize/8))
+	c.cost.addBytes(int(pages/4 + busy*disk.PageSize/8))
 }
 
-// fill makes part of a mapping show its file, or zeros. Unless it is stale, it holds zeros now.
-func (p *Process) fill(m *mapping, from, to uint64, stale bool) {
+// fill makes part of a mapping show its file, or zeros if it has none. stale says that the memory may hold old data.
+// Without it, the memory is known to be zeros.
+func (c pageCopier) fill(m *mapping, from, to uint64, stale bool) {
 	var zeros [disk.PageSize]byte
 	if from >= to {
 		return
 	}
-	p.chargePages(m, from, to)
+	c.chargePages(m, from, to)
 	if stale {
-		for addr, page := range p.Memory.Touched(m.addr+from, to-from, disk.PageSize) {
+		for addr, page := range c.space.Touched(m.addr+from, to-from, disk.PageSize) {
 			if m.ino == 0 {
 				overwrite(page, zeros[:])
-			} else if want := p.Disk.Page(m.ino, m.index(addr-m.addr)); !bytes.Equal(page, want) {
-				copy(p.view(m, addr-m.addr, addr-m.addr+disk.PageSize), want)
+			} else if want := c.host.Disk.Page(m.ino, m.index(addr-m.addr)); !bytes.Equal(page, want) {
+				copy(c.view(m, addr-m.addr, addr-m.addr+disk.PageSize), want)
 			}
 		}
 	}
 	if m.ino == 0 {
 		return
 	}
-	for index := range p.Disk.DataPages(m.ino, m.index(from), m.index(to)) {
+	for index := range c.host.Disk.DataPages(m.ino, m.index(from), m.index(to)) {
 		at := uint64(index*disk.PageSize - m.offset)
-		overwrite(p.view(m, at, at+disk.PageSize), p.Disk.Page(m.ino, index))
+		overwrite(c.view(m, at, at+disk.PageSize), c.host.Disk.Page(m.ino, index))
 	}
 }
 
-// eachMapping visits the mappings of a file.
-func (p *Process) eachMapping(ino disk.Ino, visit func(m *mapping)) {
-	if p.files.mapped[ino] == 0 {
-		return
-	}
-	p.charge(len(p.files.mappings) * 4)
-	for i := range p.files.mappings {
-		if m := &p.files.mappings[i]; m.ino == ino {
-			visit(m)
+// eachMapping visits the mappings of a file in every Go process, each with the pageCopier of its own address space.
+func (c pageCopier) eachMapping(ino disk.Ino, visit func(c pageCopier, m *mapping)) {
+	for _, p := range c.host.Processes {
+		if c.table, c.space = &p.mappings, p.Memory.Space; c.table.perFile[ino] == 0 {
+			continue
+		}
+		c.cost.addBytes(len(c.table.list) * 4)
+		for i := range c.table.list {
+			if m := &c.table.list[i]; m.ino == ino {
+				visit(c, m)
+			}
 		}
 	}
 }
 
-// refresh shows a change to a range of a file in its mappings. Stores into those pages must have been collected.
-func (p *Process) refresh(ino disk.Ino, start, end int64) {
-	p.eachMapping(ino, func(m *mapping) {
-		p.checkWindow(m)
-		if from, to := m.part(start, end); m.follows() && start < end {
-			p.fill(m, from, to, true)
+// refresh shows a change to a range of a file in its mappings. Stores into those pages must have been written back.
+func (c pageCopier) refresh(ino disk.Ino, start, end int64) {
+	c.refreshShared(ino, start, end)
+	c.eachMapping(ino, func(c pageCopier, m *mapping) {
+		c.checkWindow(m)
+		if from, to := m.part(start, end); m.showsFileChanges() && start < end {
+			c.fill(m, from, to, true)
 		}
 	})
 }
 
-// collect writes to a file what has been stored into the mappings of a range of it.
-func (p *Process) collect(ino disk.Ino, start, end int64) {
-	p.eachMapping(ino, func(m *mapping) { p.collectFrom(m, start, end) })
+// writeBack writes to a file what has been stored into the mappings of a range of it.
+func (c pageCopier) writeBack(ino disk.Ino, start, end int64) {
+	c.writeBackShared(ino, start, end)
+	c.eachMapping(ino, func(c pageCopier, m *mapping) { c.writeBackMapping(m, start, end) })
 }
 
-// CollectStores brings every file up to date with its mappings.
-func (p *Process) CollectStores() {
-	for i := range p.files.mappings {
-		p.collectFrom(&p.files.mappings[i], 0, disk.MaxFileSize)
+// writeBackAll brings every file up to date with the mappings in the table.
+func (c pageCopier) writeBackAll() {
+	for i := range c.table.list {
+		c.writeBackMapping(&c.table.list[i], 0, disk.MaxFileSize)
 	}
 }
 
-func (p *Process) collectFrom(m *mapping, start, end int64) {
-	if !m.stores() {
+func (c pageCopier) writeBackMapping(m *mapping, start, end int64) {
+	if !m.writesToFile() {
 		return
 	}
-	size := p.Disk.Size(m.ino)
+	size := c.host.Disk.Size(m.ino)
 	from, to := m.part(start, min(end, size))
 	if from >= to {
 		return
 	}
-	p.chargePages(m, from, to)
-	event := trace.Message{Format: "store through a mapping of %[1]s, %[4]v from %[3]d on"}
-	for _, index := range p.suspects(m, from, to) {
-		at := uint64(index*disk.PageSize - m.offset)
-		page := p.view(m, at, at+uint64(min(disk.PageSize, size-index*disk.PageSize)))
-		lo, hi := difference(page, p.Disk.Page(m.ino, index))
+	c.chargePages(m, from, to)
+	c.storePages(m.ino, m, func(yield func(int64, []byte) bool) {
+		for _, index := range c.nonzeroPages(m, from, to) {
+			if at := uint64(index*disk.PageSize - m.offset); !yield(index, c.view(m, at, at+uint64(min(disk.PageSize, size-index*disk.PageSize)))) {
+				return
+			}
+		}
+	})
+}
+
+// storePages writes to a file whatever differs in some pages, by index. They are those of m, or if that is nil of native programs.
+func (c pageCopier) storePages(ino disk.Ino, m *mapping, pages iter.Seq2[int64, []byte]) {
+	event, sum := trace.Fields{Type: trace.TypeStore}, uint32(0)
+	for index, page := range pages {
+		lo, hi := difference(page, c.host.Disk.Page(ino, index))
 		if lo == hi {
 			continue
 		}
 		offset := index*disk.PageSize + int64(lo)
-		p.checkAliases(m, offset)
-		if !p.Disk.WriteMapped(m.ino, offset, page[lo:hi], p.fileTime()) {
-			p.overrule("stores through a mapping of " + p.Disk.Path(m.ino) + " exceed limits.disk, where Linux would send SIGBUS")
+		c.checkAliases(ino, m, offset)
+		if !c.host.Disk.WriteMapped(ino, offset, page[lo:hi], c.host.fileTime()) {
+			c.end.giveUpEvenIfOver("stores through a mapping of " + c.host.Disk.Path(ino) + " exceed limits.disk, where Linux would send SIGBUS")
 			break
 		}
-		if event.A == 0 {
-			event.B = offset
+		if event.Size == 0 {
+			event.Offset = offset
 		}
-		event.A, event.Sum = event.A+int64(hi-lo), crc32.Update(event.Sum, crc32.IEEETable, page[lo:hi])
+		event.Size, sum = event.Size+int64(hi-lo), crc32.Update(sum, crc32.IEEETable, page[lo:hi])
 	}
-	if event.A > 0 {
-		event.S = p.Disk.Path(m.ino)
-		p.Record(trace.Disk, event)
-		p.FollowDisk()
+	if event.Size > 0 {
+		event.Path = c.host.Disk.Path(ino)
+		c.host.recordData(event, sum)
+		c.showEvictions()
 	}
 }
 
-// suspects lists in order the pages of part of a mapping in which it or its file may be other than zeros.
-func (p *Process) suspects(m *mapping, from, to uint64) []int64 {
+// nonzeroPages lists in order the pages that are worth comparing: those where the mapping or its file may hold anything
+// but zeros.
+func (c pageCopier) nonzeroPages(m *mapping, from, to uint64) []int64 {
 	var indexes []int64
-	for addr := range p.Memory.Touched(m.addr+from, to-from, disk.PageSize) {
+	for addr := range c.space.Touched(m.addr+from, to-from, disk.PageSize) {
 		indexes = append(indexes, m.index(addr-m.addr))
 	}
 	// Zeros that were stored over data are untouched memory in a world that was restored since.
 	touched, next := len(indexes), 0
-	for index := range p.Disk.DataPages(m.ino, m.index(from), m.index(to)) {
+	for index := range c.host.Disk.DataPages(m.ino, m.index(from), m.index(to)) {
 		for next < touched && indexes[next] < index {
 			next++
 		}
@@ -216,68 +218,31 @@ func difference(page, other []byte) (lo, hi int) {
 	return lo, hi
 }
 
-// checkAliases gives up if a store through m should have shown in another mapping.
-func (p *Process) checkAliases(m *mapping, offset int64) {
-	if p.files.mapped[m.ino] == 1 {
+// checkAliases gives up if a page that was stored into through m is also in another mapping. Linux would have shown the
+// store there at once, which two copies cannot do.
+func (c pageCopier) checkAliases(ino disk.Ino, m *mapping, offset int64) {
+	if c.table.perFile[ino] == 1 && len(c.host.Processes) == 1 {
 		return
 	}
-	p.eachMapping(m.ino, func(other *mapping) {
-		if from, to := other.part(offset, offset+1); other != m && other.follows() && from < to {
-			p.overrule("a store into a page of " + p.Disk.Path(m.ino) + " that is mapped twice")
-		}
+	twice := m != nil && c.host.sharedFile(ino) != nil
+	c.eachMapping(ino, func(_ pageCopier, other *mapping) {
+		from, to := other.part(offset, offset+1)
+		twice = twice || other != m && other.showsFileChanges() && from < to
 	})
-}
-
-// overrule gives up even if the process has just ended, since what is found only now may be why it did.
-func (p *Process) overrule(detail string) {
-	if p.End != nil && p.End.Cause != Unsupported {
-		p.End = nil
+	if twice {
+		c.end.giveUpEvenIfOver("a store into a page of " + c.host.Disk.Path(ino) + " that is mapped twice")
 	}
-	p.giveUp(detail)
 }
 
-// FollowDisk shows in mappings the pages that changed on the disk with no write, unless they have been stored into.
-func (p *Process) FollowDisk() {
-	for _, e := range p.Disk.Evictions() {
-		p.eachMapping(e.Ino, func(m *mapping) {
+// showEvictions shows in mappings the pages that changed on the disk with no write, unless they have been stored into.
+func (c pageCopier) showEvictions() {
+	for _, e := range c.host.Disk.Evictions() {
+		c.evictShared(e)
+		c.eachMapping(e.Ino, func(c pageCopier, m *mapping) {
 			from, to := m.part(e.Index*disk.PageSize, (e.Index+1)*disk.PageSize)
-			if m.follows() && from < to && bytes.Equal(p.view(m, from, to), e.Old) {
-				copy(p.view(m, from, to), p.Disk.Page(e.Ino, e.Index))
+			if m.showsFileChanges() && from < to && bytes.Equal(c.view(m, from, to), e.Old) {
+				copy(c.view(m, from, to), c.host.Disk.Page(e.Ino, e.Index))
 			}
 		})
 	}
-}
-
-func sysMsync(p *Process, a *Args) (int64, linux.Errno) {
-	const async, invalidate, sync = 1, 2, 4
-	flags := a.int(2)
-	if flags&^(async|invalidate|sync) != 0 || flags&(async|sync) == async|sync {
-		return 0, linux.EINVAL
-	}
-	addr, length, errno := p.checkRange(a)
-	if errno != 0 || flags&sync == 0 {
-		return 0, errno
-	}
-	var s syncing
-	var start, end int64
-	p.eachPart(addr, length, func(m *mapping, from, to uint64) {
-		if m.ino == 0 || !m.shared {
-			return
-		}
-		if s.ino == 0 {
-			s.ino, start = m.ino, m.offset+int64(from)
-		} else if s.ino != m.ino {
-			p.giveUp("one msync of several files")
-		}
-		start, end = min(start, m.offset+int64(from)), max(end, m.offset+int64(to))
-	})
-	if s.ino == 0 {
-		return 0, 0
-	}
-	p.collect(s.ino, start, end)
-	if p.interrupted() {
-		return 0, 0
-	}
-	s.sync, s.call, s.path = p.Disk.BeginSync(s.ino, true).Within(start, end-start), "msync", p.Disk.Path(s.ino)
-	return p.startSync(s)
 }

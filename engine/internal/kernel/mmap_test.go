@@ -52,7 +52,7 @@ func TestStoresAndPowerLosses(t *testing.T) {
 		addr := r.mapFile(fd, 8192, protWrite)
 		copy(r.at(addr, 3), "new")
 		test.then(r, fd, addr)
-		r.Reap()
+		r.Processes[0].Reap()
 		if got := r.afterPowerLosses("/f", 3); got != test.want {
 			t.Errorf("a store and then %s leaves %s, want %s", test.name, got, test.want)
 		}
@@ -85,7 +85,7 @@ func TestMappingsShowDamageAndDoNotHealIt(t *testing.T) {
 	addr := r.mapFile(fd, 4, protWrite)
 	ino, _ := r.Disk.Lookup(disk.Root, "/f", true)
 	r.Disk.Scribble(ino, 0, []byte("evil"))
-	r.Process.FollowDisk()
+	r.Processes[0].ShowEvictions()
 	if got := string(r.at(addr, 4)) + r.read(fd, 0, 4); got != "evilevil" {
 		t.Errorf("the mapping and the file have %q", got)
 	}
@@ -106,10 +106,10 @@ func TestMappingsThatCannotBeServedAreUnsupported(t *testing.T) {
 		},
 	} {
 		r := newFileRig(t)
-		fd, p := r.open("/f"), r.Process
+		fd, p := r.open("/f"), r.Processes[0]
 		r.write(fd, 0, "data")
 		use(r, fd)
-		if r.Reap(); p.End == nil || p.End.Cause != Unsupported || !strings.Contains(p.End.Detail, want) {
+		if r.Processes[0].Reap(); p.End.Cause != Unsupported || !strings.Contains(p.End.Detail, want) {
 			t.Errorf("got %+v, want to give up with %q", p.End, want)
 		}
 	}

@@ -13,7 +13,6 @@ import (
 
 const (
 	netlinkRoute = 0
-	ethernetMTU  = 1500
 
 	netlinkError      = 2
 	netlinkDone       = 3
@@ -38,7 +37,7 @@ func netlinkAddress(port uint32) []byte { return cInts(afNetlink, int(port), 0) 
 func (s *socket) netlinkPort() uint32 { return uint32(s.id >> 32) }
 
 // answerNetlink posts the answer to a request.
-func (p *Process) answerNetlink(s *socket, request []byte) linux.Errno {
+func answerNetlink(h *Host, s *socket, request []byte) linux.Errno {
 	const multipart, dump = 0x2, 0x300
 	var asked netlinkHeader
 	size := len(bytesOf(&asked))
@@ -52,20 +51,20 @@ func (p *Process) answerNetlink(s *socket, request []byte) linux.Errno {
 	var answer []byte
 	switch isDump := asked.Flags&dump != 0; {
 	case isDump && asked.Type == netlinkGetLink:
-		for _, link := range p.netlinkLinks() {
+		for _, link := range netlinkLinks(h) {
 			answer = append(answer, message(netlinkNewLink, multipart, link)...)
 		}
 	case isDump && asked.Type == netlinkGetAddress:
-		for _, address := range p.netlinkAddresses() {
+		for _, address := range netlinkAddresses(h) {
 			if len(request) == size || request[size] == afUnspec || request[size] == address[0] {
 				answer = append(answer, message(netlinkNewAddress, multipart, address)...)
 			}
 		}
 	default:
-		p.lacks("netlink requests, other than for interfaces and addresses")
-		return p.net().Post(s.id, message(netlinkError, 0, append(cInts(-int(linux.EOPNOTSUPP)), request[:size]...)))
+		h.noteUnsupported("netlink requests, other than for interfaces and addresses")
+		return h.net().Post(s.id, message(netlinkError, 0, append(cInts(-int(linux.EOPNOTSUPP)), request[:size]...)))
 	}
-	return p.net().Post(s.id, append(answer, message(netlinkDone, multipart, cInts(0))...))
+	return h.net().Post(s.id, append(answer, message(netlinkDone, multipart, cInts(0))...))
 }
 
 // netlinkAttribute returns a struct rtattr and its value.
@@ -75,7 +74,7 @@ func netlinkAttribute(kind uint16, value []byte) []byte {
 }
 
 // netlinkLinks returns a struct ifinfomsg and its attributes for each interface.
-func (h *Host) netlinkLinks() [][]byte {
+func netlinkLinks(h *Host) [][]byte {
 	const (
 		upAndRunning, broadcast, loopback, multicast = 0x10041, 0x2, 0x8, 0x1000
 		loopbackHardware, ethernetHardware           = 772, 1
@@ -85,15 +84,15 @@ func (h *Host) netlinkLinks() [][]byte {
 		return slices.Concat(cInts(hardware<<16, index, upAndRunning|flags, 0), netlinkAttribute(attrName, []byte(name+"\x00")),
 			netlinkAttribute(attrMTU, cInts(mtu)), netlinkAttribute(attrAddress, mac))
 	}
-	v4, _ := network.Addresses(h.Index)
+	v4, _ := h.Env.Net.HostAddresses(h.Index)
 	return [][]byte{
-		link(loopbackIndex, loopbackHardware, loopback, 65536, "lo", make([]byte, 6)),
-		link(ethernetIndex, ethernetHardware, broadcast|multicast, ethernetMTU, "eth0", append([]byte{2, 0}, v4.AsSlice()...)),
+		link(loopbackIndex, loopbackHardware, loopback, network.LoopbackMTU, "lo", make([]byte, 6)),
+		link(ethernetIndex, ethernetHardware, broadcast|multicast, network.EthernetMTU, "eth0", append([]byte{2, 0}, v4.AsSlice()...)),
 	}
 }
 
 // netlinkAddresses returns a struct ifaddrmsg and its attributes for each address.
-func (h *Host) netlinkAddresses() [][]byte {
+func netlinkAddresses(h *Host) [][]byte {
 	const permanent, hostScope, attrAddress, attrLocal = 0x80, 254, 1, 2
 	address := func(index int, ip netip.Addr, bits int) []byte {
 		head := []byte{afInet6, byte(bits), permanent, byte(hostScope * cBool(ip.IsLoopback()))}
@@ -103,7 +102,7 @@ func (h *Host) netlinkAddresses() [][]byte {
 		}
 		return slices.Concat(head, cInts(index), attributes)
 	}
-	v4, v6 := network.Addresses(h.Index)
+	v4, v6 := h.Env.Net.HostAddresses(h.Index)
 	return [][]byte{
 		address(loopbackIndex, netip.AddrFrom4([4]byte{127, 0, 0, 1}), 8), address(ethernetIndex, v4, network.Subnet4.Bits()),
 		address(loopbackIndex, netip.IPv6Loopback(), 128), address(ethernetIndex, v6, network.Subnet6.Bits()),

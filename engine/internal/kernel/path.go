@@ -7,7 +7,14 @@ import (
 	"github.com/seedfall/seedfall/engine/internal/linux"
 )
 
-// This file resolves paths, and keeps the working directory.
+// resolver turns the path and descriptor arguments of one call into inodes. It changes nothing but the call's cost.
+type resolver struct {
+	memory Memory
+	fds    *descriptorTable
+	cwd    disk.Ino
+	disk   *disk.Disk
+	cost   *cpuCost
+}
 
 // Arguments of the calls whose names end in "at".
 const (
@@ -18,23 +25,12 @@ const (
 	atEmptyPath = 0x1000
 )
 
-func init() {
-	register("getcwd", sysGetcwd)
-	register("chdir", func(p *Process, a *Args) (int64, linux.Errno) { return 0, p.chdir(p.resolve(atCwd, a[0], true)) })
-	register("fchdir", func(p *Process, a *Args) (int64, linux.Errno) {
-		if a.int(0) == atCwd {
-			return 0, linux.EBADF
-		}
-		return 0, p.chdir(p.inodeAt(a.int(0)))
-	})
-}
-
 // inodeAt returns the inode that a descriptor or atCwd stands for, or 0 for a socket or a pipe.
-func (p *Process) inodeAt(fd int) (disk.Ino, linux.Errno) {
+func (r resolver) inodeAt(fd int) (disk.Ino, linux.Errno) {
 	if fd == atCwd {
-		return p.files.cwd, 0
+		return r.cwd, 0
 	}
-	d, errno := p.lookup(fd)
+	d, errno := r.fds.get(fd)
 	if errno != 0 {
 		return 0, errno
 	}
@@ -48,10 +44,10 @@ func (p *Process) inodeAt(fd int) (disk.Ino, linux.Errno) {
 }
 
 // pathAt reads a path, which is never empty, and says where it starts.
-func (p *Process) pathAt(dirfd int, addr uint64) (from disk.Ino, path string, errno linux.Errno) {
+func (r resolver) pathAt(dirfd int, addr uint64) (from disk.Ino, path string, errno linux.Errno) {
 	const costPerByte = 16
-	path, errno = p.cString(addr)
-	p.charge(len(path) * costPerByte)
+	path, errno = r.memory.cString(addr)
+	r.cost.addBytes(len(path) * costPerByte)
 	switch {
 	case errno != 0:
 		return 0, "", errno
@@ -60,86 +56,83 @@ func (p *Process) pathAt(dirfd int, addr uint64) (from disk.Ino, path string, er
 	case path[0] == '/':
 		return disk.Root, path, 0
 	}
-	if from, errno = p.inodeAt(dirfd); errno == 0 && from == 0 {
+	if from, errno = r.inodeAt(dirfd); errno == 0 && from == 0 {
 		errno = linux.ENOTDIR
 	}
 	return from, path, errno
 }
 
 // resolve returns the inode at a path.
-func (p *Process) resolve(dirfd int, addr uint64, follow bool) (disk.Ino, linux.Errno) {
-	from, path, errno := p.pathAt(dirfd, addr)
+func (r resolver) resolve(dirfd int, addr uint64, follow bool) (disk.Ino, linux.Errno) {
+	e, errno := r.resolveEntry(dirfd, addr, follow)
+	return e.ino, errno
+}
+
+func (r resolver) resolveEntry(dirfd int, addr uint64, follow bool) (entry, linux.Errno) {
+	from, path, errno := r.pathAt(dirfd, addr)
 	if errno != 0 {
-		return 0, errno
+		return entry{}, errno
 	}
-	return p.Disk.Lookup(from, path, follow)
+	place, errno := r.disk.LookupPlace(from, path, follow)
+	if errno != 0 {
+		return entry{}, errno
+	}
+	return entryAt(r.disk, place), 0
 }
 
 // place returns the name that a path ends in, whether or not it is in use.
-func (p *Process) place(dirfd int, addr uint64) (disk.Place, linux.Errno) {
-	from, path, errno := p.pathAt(dirfd, addr)
+func (r resolver) place(dirfd int, addr uint64) (disk.Place, linux.Errno) {
+	from, path, errno := r.pathAt(dirfd, addr)
 	if errno != 0 {
 		return disk.Place{}, errno
 	}
-	return p.Disk.Find(from, path, false)
+	return r.disk.Find(from, path, false)
 }
 
-// pathOf names a place in the trace.
-func (p *Process) pathOf(place disk.Place) string {
-	return strings.TrimSuffix(p.Disk.Path(place.Dir), "/") + "/" + place.Name
-}
-
-// subject is what a call is about: an inode, an error, or with neither an open file that is not on the disk.
-type subject struct {
-	ino   disk.Ino
+// fileArg is the file that a call's arguments name. If ino is 0, either errno says why there is none, or it is an open
+// file that is not on the disk, such as a socket.
+type fileArg struct {
+	entry
 	errno linux.Errno
 }
 
-// subjectOf is for a call that takes a descriptor.
-func (p *Process) subjectOf(fd int) subject {
-	if _, _, errno := p.lookupFile(fd, 0); errno != 0 {
-		return subject{errno: errno}
+// byDescriptor returns the file of a call that takes a descriptor, such as fchmod.
+func (r resolver) byDescriptor(fd int) fileArg {
+	if _, _, errno := r.fds.getDiskFile(fd, 0); errno != 0 {
+		return fileArg{errno: errno}
 	}
-	ino, errno := p.inodeAt(fd)
-	return subject{ino, errno}
+	return r.byDirfd(fd)
 }
 
-// named is for a call that takes a path, and the flags atNoFollow and atEmptyPath.
-func (p *Process) named(dirfd int, addr uint64, flags int) (s subject) {
+// byDirfd is like byDescriptor, but also accepts atCwd and descriptors that were opened with O_PATH.
+func (r resolver) byDirfd(fd int) fileArg {
+	ino, errno := r.inodeAt(fd)
+	if ino == 0 {
+		return fileArg{errno: errno}
+	}
+	if d, errno := r.fds.get(fd); errno == 0 {
+		if f, ok := d.file.(*diskFile); ok {
+			return fileArg{entry: f.entry}
+		}
+	}
+	return fileArg{entry: entryOf(r.disk, ino)}
+}
+
+// byPath returns the file of a call that takes a path, with the flags atNoFollow and atEmptyPath.
+func (r resolver) byPath(dirfd int, addr uint64, flags int) (s fileArg) {
 	if flags&^(atNoFollow|atEmptyPath) != 0 {
-		return subject{errno: linux.EINVAL}
+		return fileArg{errno: linux.EINVAL}
 	}
-	if first, errno := load[byte](p, addr); errno == 0 && first == 0 && flags&atEmptyPath != 0 {
-		s.ino, s.errno = p.inodeAt(dirfd)
-	} else {
-		s.ino, s.errno = p.resolve(dirfd, addr, flags&atNoFollow == 0)
+	if flags&atEmptyPath != 0 {
+		if path, errno := r.memory.cString(addr); errno == 0 && path == "" {
+			return r.byDirfd(dirfd)
+		}
 	}
+	s.entry, s.errno = r.resolveEntry(dirfd, addr, flags&atNoFollow == 0)
 	return s
 }
 
-func (p *Process) chdir(ino disk.Ino, errno linux.Errno) linux.Errno {
-	switch {
-	case errno != 0:
-		return errno
-	case ino == 0 || p.Disk.Type(ino) != disk.Directory:
-		return linux.ENOTDIR
-	}
-	p.Disk.Hold(ino)
-	p.Disk.Release(p.files.cwd)
-	p.files.cwd = ino
-	return 0
-}
-
-func sysGetcwd(p *Process, a *Args) (int64, linux.Errno) {
-	path := p.Disk.Path(p.files.cwd) + "\x00"
-	switch {
-	case p.Disk.Stat(p.files.cwd).Links == 0:
-		return 0, linux.ENOENT
-	case path[0] != '/':
-		return 0, linux.ENAMETOOLONG
-	case a[1] < uint64(len(path)):
-		return 0, linux.ERANGE
-	}
-	b, errno := p.bytes(a[0], uint64(len(path)))
-	return int64(copy(b, path)), errno
+// pathOf names a place in the trace.
+func pathOf(d *disk.Disk, place disk.Place) string {
+	return strings.TrimSuffix(d.Path(place.Dir), "/") + "/" + place.Name
 }

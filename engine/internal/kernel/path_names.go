@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	"cmp"
 	"encoding/binary"
+	"iter"
 
 	"github.com/seedfall/seedfall/engine/internal/disk"
 	"github.com/seedfall/seedfall/engine/internal/linux"
@@ -13,31 +15,42 @@ import (
 func init() {
 	register("getdents64", sysGetdents)
 	register("mkdirat", sysMkdirat)
+	register("mknodat", sysMknodat)
 	register("unlinkat", sysUnlinkat)
-	register("renameat", func(p *Process, a *Args) (int64, linux.Errno) { return p.rename(a, disk.Replace) })
-	register("renameat2", func(p *Process, a *Args) (int64, linux.Errno) { return p.rename(a, disk.RenameMode(a[4])) })
+	register("renameat", func(p *Process, a *Args) (int64, linux.Errno) { return rename(p, a, disk.Replace) })
+	register("renameat2", func(p *Process, a *Args) (int64, linux.Errno) { return rename(p, a, disk.RenameMode(a[4])) })
 	register("linkat", sysLinkat)
 	register("symlinkat", sysSymlinkat)
 	register("readlinkat", sysReadlinkat)
 }
 
 func sysGetdents(p *Process, a *Args) (int64, linux.Errno) {
-	const header = 19 // of a linux_dirent64
-	_, f, errno := p.lookupFile(a.int(0), linux.ENOTDIR)
+	_, f, errno := p.fds.getDiskFile(a.int(0), linux.ENOTDIR)
 	switch {
 	case errno != 0:
 		return 0, errno
-	case p.Disk.Type(f.ino) != disk.Directory:
+	case p.Host.Disk.Type(f.ino) != disk.Directory:
 		return 0, linux.ENOTDIR
-	case p.Disk.Stat(f.ino).Links == 0:
+	case p.Host.Disk.Stat(f.ino).Links == 0:
 		return 0, linux.ENOENT
 	}
-	b, errno := p.bytes(a[1], uint64(uint32(a[2])))
+	used, errno := listEntries(p, a, &f.offset, p.Host.Disk.Entries(f.ino, f.offset), p.Host.Disk.Type)
 	if errno != 0 {
 		return 0, errno
 	}
-	used := 0
-	for e := range p.Disk.Entries(f.ino, f.offset) {
+	f.notify(p, inAccess)
+	return endDiskRead(p, used, 0)
+}
+
+// listEntries writes as many entries as the buffer of getdents64 holds, and moves offset past them.
+func listEntries(p *Process, a *Args, offset *int64, entries iter.Seq[disk.Entry], typeOf func(disk.Ino) disk.Mode) (int64, linux.Errno) {
+	const header = 19 // of a linux_dirent64
+	room, errno := p.Memory.room(a[1], uint64(uint32(a[2])))
+	if errno != 0 {
+		return 0, errno
+	}
+	b, used := room, 0
+	for e := range entries {
 		size := (header + len(e.Name) + 1 + 7) &^ 7
 		if size > len(b) {
 			if used == 0 {
@@ -49,63 +62,97 @@ func sysGetdents(p *Process, a *Args) (int64, linux.Errno) {
 		binary.LittleEndian.PutUint64(b, uint64(e.Ino))
 		binary.LittleEndian.PutUint64(b[8:], uint64(e.Cookie))
 		binary.LittleEndian.PutUint16(b[16:], uint16(size))
-		b[18] = byte(p.Disk.Type(e.Ino) >> 12)
+		b[18] = byte(typeOf(e.Ino) >> 12)
 		copy(b[header:], e.Name)
-		b, used, f.offset = b[size:], used+size, e.Cookie
+		b, used, *offset = b[size:], used+size, e.Cookie
 	}
-	p.charge(used)
-	return p.lookedUp(int64(used), 0)
-}
-
-// renamed ends a call that tried to change a name.
-func (p *Process) renamed(errno linux.Errno, text string) (int64, linux.Errno) {
-	if errno != 0 {
-		return p.refused(errno)
-	}
-	return p.changed(trace.Text(text), 0)
+	p.cost.addBytes(used)
+	p.Memory.filled(room[:used])
+	return int64(used), 0
 }
 
 func sysMkdirat(p *Process, a *Args) (int64, linux.Errno) {
-	place, errno := p.place(a.int(0), a[1])
+	place, errno := p.paths().place(a.int(0), a[1])
 	if errno != 0 {
-		return p.refused(errno)
+		return failDiskCall(p, errno)
 	}
-	_, errno = p.Disk.Create(place, disk.Directory|disk.Mode(a[2])&0o1777&^p.files.umask, 0, p.fileTime())
-	return p.renamed(errno, "mkdir "+p.pathOf(place))
+	_, errno = createInode(p, place, disk.Directory|disk.Mode(a[2])&0o1777&^p.workDir.umask)
+	return endNameChange(p, errno, trace.Fields{Type: trace.TypeMkdir, Path: pathOf(p.Host.Disk, place)})
+}
+
+func sysMknodat(p *Process, a *Args) (int64, linux.Errno) {
+	const blockDevice = 0o060000
+	mode := disk.Mode(a[2]) & (disk.TypeMask | disk.PermMask) &^ p.workDir.umask
+	switch mode.Type() {
+	case 0:
+		mode |= disk.Regular
+	case disk.Regular, disk.FIFO, disk.Socket:
+	case disk.Device, blockDevice:
+		p.Host.noteUnsupported("making devices")
+		return 0, linux.ENOSYS
+	case disk.Directory:
+		return 0, linux.EPERM
+	default:
+		return 0, linux.EINVAL
+	}
+	place, errno := p.paths().place(a.int(0), a[1])
+	if errno != 0 {
+		return failDiskCall(p, errno)
+	}
+	_, errno = createInode(p, place, mode)
+	return endNameChange(p, errno, trace.Fields{Type: trace.TypeCreate, Path: pathOf(p.Host.Disk, place)})
 }
 
 func sysUnlinkat(p *Process, a *Args) (int64, linux.Errno) {
 	if a.int(2)&^atRemoveDir != 0 {
 		return 0, linux.EINVAL
 	}
-	place, errno := p.place(a.int(0), a[1])
+	place, errno := p.paths().place(a.int(0), a[1])
+	if errno == 0 && place.Ino != 0 {
+		errno = p.user.mayRename(p.Host.Disk, place)
+	}
 	if errno != 0 {
-		return p.refused(errno)
+		return failDiskCall(p, errno)
 	}
-	text, remove := "remove "+p.pathOf(place), p.Disk.Unlink
+	event := trace.Fields{Type: trace.TypeRemove, Path: pathOf(p.Host.Disk, place)}
+	remove, flags := p.Host.Disk.Unlink, uint32(0)
 	if a.int(2) != 0 {
-		remove = p.Disk.Rmdir
+		remove, flags = p.Host.Disk.Rmdir, inIsDir
 	}
-	return p.renamed(remove(place, p.fileTime()), text)
+	if errno = remove(place, p.Host.fileTime()); errno == 0 {
+		moveEntries(p.Host, &p.cost, place, disk.Place{}, false)
+		p.notifier().reportRemove(place, flags)
+	}
+	return endNameChange(p, errno, event)
 }
 
-func (p *Process) rename(a *Args, mode disk.RenameMode) (int64, linux.Errno) {
+func rename(p *Process, a *Args, mode disk.RenameMode) (int64, linux.Errno) {
 	if mode > disk.Exchange {
 		return 0, linux.EINVAL
 	}
-	from, errno := p.place(a.int(0), a[1])
+	from, errno := p.paths().place(a.int(0), a[1])
 	if errno != 0 {
-		return p.refused(errno)
+		return failDiskCall(p, errno)
 	}
-	to, errno := p.place(a.int(2), a[3])
+	to, errno := p.paths().place(a.int(2), a[3])
+	if errno == 0 && from.Ino != 0 {
+		errno = cmp.Or(p.user.mayRename(p.Host.Disk, from), p.user.mayRename(p.Host.Disk, to))
+	}
 	if errno != 0 {
-		return p.refused(errno)
+		return failDiskCall(p, errno)
 	}
-	text := "rename " + p.pathOf(from) + " to " + p.pathOf(to)
+	event := trace.Fields{Type: trace.TypeRename, Path: pathOf(p.Host.Disk, from), NewPath: pathOf(p.Host.Disk, to)}
 	if mode == disk.Exchange {
-		text += ", and the reverse"
+		event.Type = trace.TypeExchange
 	}
-	return p.renamed(p.Disk.Rename(from, to, mode, p.fileTime()), text)
+	if errno = p.Host.Disk.Rename(from, to, mode, p.Host.fileTime()); errno == 0 && from.Ino != to.Ino {
+		if to.Ino != 0 && mode != disk.Exchange {
+			moveEntries(p.Host, &p.cost, to, disk.Place{}, false)
+		}
+		moveEntries(p.Host, &p.cost, from, to, mode == disk.Exchange)
+		p.notifier().reportRename(from, to, mode == disk.Exchange)
+	}
+	return endNameChange(p, errno, event)
 }
 
 func sysLinkat(p *Process, a *Args) (int64, linux.Errno) {
@@ -116,59 +163,68 @@ func sysLinkat(p *Process, a *Args) (int64, linux.Errno) {
 	if flags&atFollow == 0 {
 		flags |= atNoFollow
 	}
-	old := p.named(a.int(0), a[1], flags&^atFollow)
+	old := p.paths().byPath(a.int(0), a[1], flags&^atFollow)
 	if old.errno != 0 {
-		return p.refused(old.errno)
+		return failDiskCall(p, old.errno)
 	}
-	place, errno := p.place(a.int(2), a[3])
-	switch {
+	place, errno := p.paths().place(a.int(2), a[3])
+	switch errno = cmp.Or(errno, p.user.mayCreate(p.Host.Disk, place)); {
 	case errno != 0:
-		return p.refused(errno)
+		return failDiskCall(p, errno)
 	case old.ino == 0:
 		return 0, linux.EXDEV
 	}
-	text := "link " + p.Disk.Path(old.ino) + " as " + p.pathOf(place)
-	return p.renamed(p.Disk.Link(place, old.ino, p.fileTime()), text)
+	event := trace.Fields{Type: trace.TypeLink, Path: p.Host.Disk.Path(old.ino), NewPath: pathOf(p.Host.Disk, place)}
+	if errno = p.Host.Disk.Link(place, old.ino, p.Host.fileTime()); errno == 0 {
+		p.notifier().reportLinks(old.ino)
+		p.notifier().reportCreate(place, 0)
+	}
+	return endNameChange(p, errno, event)
 }
 
 func sysSymlinkat(p *Process, a *Args) (int64, linux.Errno) {
-	_, target, errno := p.pathAt(atCwd, a[0])
+	_, target, errno := p.paths().pathAt(atCwd, a[0])
 	if errno != 0 {
 		return 0, errno
 	}
-	place, errno := p.place(a.int(1), a[2])
-	if errno != 0 {
-		return p.refused(errno)
+	place, errno := p.paths().place(a.int(1), a[2])
+	if errno = cmp.Or(errno, p.user.mayCreate(p.Host.Disk, place)); errno != 0 {
+		return failDiskCall(p, errno)
 	}
-	return p.renamed(p.Disk.Symlink(place, target, p.fileTime()), "symlink "+p.pathOf(place)+" to "+target)
+	if errno = p.Host.Disk.Symlink(place, target, p.Host.fileTime()); errno == 0 {
+		link, _ := p.Host.Disk.Lookup(place.Dir, place.Name, false)
+		p.user.own(p.Host.Disk, link)
+		p.notifier().reportCreate(place, 0)
+	}
+	return endNameChange(p, errno, trace.Fields{Type: trace.TypeSymlink, Path: pathOf(p.Host.Disk, place), NewPath: target})
 }
 
 func sysReadlinkat(p *Process, a *Args) (int64, linux.Errno) {
 	if a.int(3) <= 0 {
 		return 0, linux.EINVAL
 	}
-	target, errno := p.linkTarget(a.int(0), a[1])
+	target, errno := linkTarget(p, a.int(0), a[1])
 	if errno != 0 {
-		return p.refused(errno)
+		return failDiskCall(p, errno)
 	}
-	b, errno := p.bytes(a[2], uint64(min(a.int(3), len(target))))
-	return p.lookedUp(int64(copy(b, target)), errno)
+	size := min(a.int(3), len(target))
+	return endDiskRead(p, int64(size), p.Memory.put(a[2], []byte(target[:size])))
 }
 
-func (p *Process) linkTarget(dirfd int, addr uint64) (string, linux.Errno) {
-	from, path, errno := p.pathAt(dirfd, addr)
+func linkTarget(p *Process, dirfd int, addr uint64) (string, linux.Errno) {
+	from, path, errno := p.paths().pathAt(dirfd, addr)
 	if errno != 0 {
 		return "", errno
 	}
 	if path == ownProgram {
-		return p.args[0], 0
+		return p.executable, 0
 	}
-	ino, errno := p.Disk.Lookup(from, path, false)
+	ino, errno := p.Host.Disk.Lookup(from, path, false)
 	switch {
 	case errno != 0:
 		return "", errno
-	case p.Disk.Type(ino) != disk.Symlink:
+	case p.Host.Disk.Type(ino) != disk.Symlink:
 		return "", linux.EINVAL
 	}
-	return p.Disk.Target(ino), 0
+	return p.Host.Disk.Target(ino), 0
 }

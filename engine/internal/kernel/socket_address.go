@@ -19,11 +19,11 @@ const (
 )
 
 // loadAddress reads a struct sockaddr for s. AF_UNSPEC gives the zero Address.
-func (p *Process) loadAddress(s *socket, addr uint64, size int) (address network.Address, errno linux.Errno) {
+func loadAddress(m Memory, s *socket, addr uint64, size int) (address network.Address, errno linux.Errno) {
 	if size < 2 || size > sizeofStorage {
 		return address, linux.EINVAL
 	}
-	b, errno := p.bytes(addr, uint64(size))
+	b, errno := m.bytes(addr, uint64(size))
 	if errno != 0 {
 		return address, errno
 	}
@@ -50,10 +50,10 @@ func (p *Process) loadAddress(s *socket, addr uint64, size int) (address network
 }
 
 // loadDestination is loadAddress for an address that must exist, if it is a path.
-func (p *Process) loadDestination(s *socket, addr uint64, size int) (network.Address, linux.Errno) {
-	address, errno := p.loadAddress(s, addr, size)
+func loadDestination(p *Process, s *socket, addr uint64, size int) (network.Address, linux.Errno) {
+	address, errno := loadAddress(p.Memory, s, addr, size)
 	if errno == 0 && isSocketPath(address.Name) {
-		address.Inode, errno = p.findSocketFile(address.Name)
+		address.Inode, errno = findSocketFile(p, address.Name)
 	}
 	return address, errno
 }
@@ -81,40 +81,23 @@ func (s *socket) appendAddress(b []byte, address network.Address) []byte {
 	return b
 }
 
-func (p *Process) storeAddress(s *socket, address network.Address, addr, sizeAddr uint64) linux.Errno {
+func storeAddress(m Memory, s *socket, address network.Address, addr, sizeAddr uint64) linux.Errno {
 	var room [sizeofStorage]byte
-	return p.storeSized(addr, sizeAddr, s.appendAddress(room[:0], address))
-}
-
-// storeSized writes as much of value as the int at sizeAddr allows, and sets that to its whole size.
-func (p *Process) storeSized(addr, sizeAddr uint64, value []byte) linux.Errno {
-	size, errno := load[int32](p, sizeAddr)
-	switch {
-	case errno != 0:
-		return errno
-	case size < 0:
-		return linux.EINVAL
-	}
-	b, errno := p.bytes(addr, uint64(min(int(size), len(value))))
-	if errno != 0 {
-		return errno
-	}
-	copy(b, value)
-	return store(p, sizeAddr, int32(len(value)))
+	return m.storeSized(addr, sizeAddr, s.appendAddress(room[:0], address))
 }
 
 // describe returns an address as the trace shows it.
 func (h *Host) describe(address network.Address) string {
 	switch {
 	case address.IP.IsValid():
-		return h.describeIP(address.IP.Addr()) + ":" + strconv.Itoa(int(address.IP.Port()))
+		return describeIP(h, address.IP.Addr()) + ":" + strconv.Itoa(int(address.IP.Port()))
 	case address.Name != "" && !isSocketPath(address.Name):
 		return "@" + address.Name[1:]
 	}
 	return address.Name
 }
 
-func (h *Host) describeIP(ip netip.Addr) string {
+func describeIP(h *Host, ip netip.Addr) string {
 	switch name, known := h.Env.Net.HostName(h.Index, ip); {
 	case ip.IsLoopback():
 		return "localhost"

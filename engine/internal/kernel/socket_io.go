@@ -1,28 +1,27 @@
 package kernel
 
 import (
-	"fmt"
 	"hash/crc32"
 	"unsafe"
 
-	"github.com/seedfall/seedfall/engine/internal/faults"
 	"github.com/seedfall/seedfall/engine/internal/linux"
 	"github.com/seedfall/seedfall/engine/internal/network"
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/engine/trace"
 )
 
-// This file has the calls that send and receive, and the faults that strike them.
+// This file has the calls that send and receive.
 
 // Flags of send and recv.
 const (
-	msgOOB        = 0x1
-	msgPeek       = 0x2
-	msgTrunc      = 0x20
-	msgDontWait   = 0x40
-	msgWaitAll    = 0x100
-	msgErrorQueue = 0x2000
-	msgNoSignal   = 0x4000
+	msgOOB          = 0x1
+	msgPeek         = 0x2
+	msgControlTrunc = 0x8
+	msgTrunc        = 0x20
+	msgDontWait     = 0x40
+	msgWaitAll      = 0x100
+	msgErrorQueue   = 0x2000
+	msgNoSignal     = 0x4000
 )
 
 // msghdr is struct msghdr.
@@ -42,17 +41,17 @@ type mmsghdr struct {
 
 func init() {
 	registerSocket("sendto", func(p *Process, d *description, s *socket, a *Args) (int64, linux.Errno) {
-		b, errno := p.bytes(a[1], a[2])
+		b, errno := p.Memory.bytes(a[1], a[2])
 		if errno != 0 {
 			return 0, errno
 		}
-		return s.sendTo(p, d, b, a.int(3), a[4], a.int(5))
+		return s.sendTo(p, d, outgoing{data: b}, a.int(3), a[4], a.int(5))
 	})
 	registerSocket("recvfrom", sysRecvfrom)
 	registerSocket("sendmsg", sysSendmsg)
 	registerSocket("recvmsg", sysRecvmsg)
-	registerSocket("sendmmsg", severalMessages(sysSendmsg))
-	registerSocket("recvmmsg", severalMessages(sysRecvmsg))
+	registerSocket("sendmmsg", repeatForMessages(sysSendmsg))
+	registerSocket("recvmmsg", repeatForMessages(sysRecvmsg))
 	// This is how Linux says that it cannot splice two files, and Go then copies.
 	register("splice", returns(0, linux.EINVAL))
 }
@@ -66,15 +65,17 @@ func (s *socket) readv(p *Process, d *description, buffers [][]byte) (int64, lin
 		return 0, 0
 	}
 	got, errno := s.receive(p, d, buffers, 0)
-	return settled(got.count, errno)
+	dropDescriptions(p, got.rights)
+	return finalResult(got.count, errno)
 }
 
 func (s *socket) write(p *Process, d *description, b []byte) (int64, linux.Errno) {
-	return settled(s.send(p, d, b, 0, nil))
+	return finalResult(s.send(p, d, outgoing{data: b}, 0))
 }
 
-// settled keeps read and write from waiting on EAGAIN, which from a blocking socket means that its time is up.
-func settled(n int64, errno linux.Errno) (int64, linux.Errno) { return result(n, errno), 0 }
+// finalResult turns an error into a negative value, so that read and write return it as it is. Otherwise they would
+// wait on EAGAIN, which from a blocking socket means that its timeout has passed.
+func finalResult(n int64, errno linux.Errno) (int64, linux.Errno) { return result(n, errno), 0 }
 
 func totalSize(buffers [][]byte) (total int) {
 	for _, b := range buffers {
@@ -84,101 +85,117 @@ func totalSize(buffers [][]byte) (total int) {
 }
 
 func sysSendmsg(p *Process, d *description, s *socket, a *Args) (int64, linux.Errno) {
-	m, errno := load[msghdr](p, a[1])
+	m, errno := load[msghdr](p.Memory, a[1])
 	if errno != 0 {
 		return 0, errno
 	}
-	if m.ControlLen != 0 {
-		p.lacks("control messages on sockets")
+	var out outgoing
+	switch {
+	case m.ControlLen == 0:
+	case m.ControlLen > maxControl:
+		return 0, linux.ENOBUFS
+	case s.kind != network.UDP && s.family != afUnix:
+		p.Host.noteUnsupported("control messages on sockets other than UDP and Unix")
 		return 0, linux.EOPNOTSUPP
+	default:
+		if out.control, errno = p.Memory.bytes(m.Control, m.ControlLen); errno != 0 {
+			return 0, errno
+		}
+		p.cost.addBytes(len(out.control))
 	}
-	b, errno := p.gather(m.Iov, m.IovLen)
-	if errno != 0 {
+	if out.data, errno = p.Memory.gather(m.Iov, m.IovLen, &p.cost); errno != 0 {
 		return 0, errno
 	}
-	return s.sendTo(p, d, b, a.int(2), m.Name, int(m.NameLen))
+	return s.sendTo(p, d, out, a.int(2), m.Name, int(m.NameLen))
 }
 
-func (s *socket) sendTo(p *Process, d *description, b []byte, flags int, addr uint64, size int) (int64, linux.Errno) {
+// outgoing is what a call sends.
+type outgoing struct {
+	data, control []byte
+	// to is nil for the socket's peer.
+	to *network.Address
+}
+
+func (s *socket) sendTo(p *Process, d *description, out outgoing, flags int, addr uint64, size int) (int64, linux.Errno) {
 	if addr == 0 || size == 0 || s.kind == network.TCP || s.kind == network.UnixPacket {
-		return s.send(p, d, b, flags, nil)
+		return s.send(p, d, out, flags)
 	}
-	to, errno := p.loadDestination(s, addr, size)
+	to, errno := loadDestination(p, s, addr, size)
 	if errno != 0 {
 		return 0, errno
 	}
-	if to == (network.Address{}) {
-		return s.send(p, d, b, flags, nil)
+	if to != (network.Address{}) {
+		out.to = &to
 	}
-	return s.send(p, d, b, flags, &to)
+	return s.send(p, d, out, flags)
 }
 
-func (s *socket) send(p *Process, d *description, b []byte, flags int, to *network.Address) (int64, linux.Errno) {
+func (s *socket) send(p *Process, d *description, out outgoing, flags int) (int64, linux.Errno) {
 	wait, _ := s.resume(p, s.sendTimeout)
 	switch {
 	case flags&msgOOB != 0:
-		p.lacks("out-of-band data")
+		p.Host.noteUnsupported("out-of-band data")
 		return 0, linux.EOPNOTSUPP
 	case s.family == afNetlink:
-		return int64(len(b)), p.answerNetlink(s, b)
+		return int64(len(out.data)), answerNetlink(p.Host, s, out.data)
 	}
-	rest := b[min(wait.done, len(b)):]
-	count, errno := p.net().Send(s.id, rest, to, p.datagramFate)
+	if out.data = out.data[min(wait.done, len(out.data)):]; wait.done > 0 {
+		out.control = nil // It went with the first part.
+	}
+	count, errno := s.transmit(p, out)
 	if errno == 0 {
-		p.charge(count)
-		s.traceSend(p, rest[:count], to)
+		p.cost.addBytes(count)
+		s.traceSend(p, out.data[:count], out.to)
 	}
 	wait.done += count
-	unfinished := errno == linux.EAGAIN || errno == 0 && count < len(rest)
+	unfinished := errno == linux.EAGAIN || errno == 0 && count < len(out.data)
 	switch {
-	case unfinished && d.blocks() && flags&msgDontWait == 0 && !wait.isOver(p):
+	case unfinished && d.blocks() && flags&msgDontWait == 0 && !wait.isOver(p.Host.Env.Now):
 		return s.await(p, wait)
 	case wait.done > 0:
 		return int64(wait.done), 0
 	case errno == linux.EPIPE && flags&msgNoSignal == 0 && s.kind.IsStream():
-		p.Signal(sigPIPE)
+		p.raise(sigPIPE)
 	}
 	s.traceError(p, errno)
 	return 0, errno
 }
 
-func (s *socket) traceSend(p *Process, data []byte, to *network.Address) {
-	m := trace.Message{Format: "send %[4]v to %[1]s", S: s.peer, A: int64(len(data))}
-	switch {
-	case to != nil && s.kind == network.UDP:
-		m.Format, m.S, m.B = "send %[4]v to %[1]s:%[3]d", p.describeIP(to.IP.Addr()), int64(to.IP.Port())
-	case to != nil:
-		m.S = p.describe(*to)
-	case s.peer == "":
-		return // a pipe or a pair, which is the process talking to itself
+// transmit hands data to the network.
+func (s *socket) transmit(p *Process, out outgoing) (int, linux.Errno) {
+	net := p.Host.net()
+	if s.family == afUnix && len(out.control) > 0 {
+		return s.sendWithRights(p, out)
 	}
-	m.Sum = crc32.ChecksumIEEE(data)
-	p.Record(trace.Net, m)
+	if s.kind != network.UDP {
+		return net.Send(s.id, out.data, out.to, nil)
+	}
+	to := net.Peer(s.id).IP
+	if out.to != nil {
+		to = out.to.IP
+	}
+	envelope, errno := s.envelope(p, to.Addr(), out.control)
+	if errno != 0 {
+		return 0, errno
+	}
+	count, errno := net.SendDatagram(s.id, out.data, out.to, envelope, p.Host.datagramFate)
+	if envelope.Segment > 0 {
+		p.cost.add(plan.Duration(count / envelope.Segment * segmentCost))
+	}
+	return count, errno
 }
 
-// datagramFate lets the faults of the sender, and then of the receiver, strike a datagram.
-func (h *Host) datagramFate(to int) (fate network.Fate) {
-	strike := func(kind plan.Kind) *plan.Fault {
-		if f := h.strike(kind); f != nil {
-			return f
-		}
-		return h.Env.Faults.Strike(h.Env.Now, to, kind)
+// segmentCost is the CPU time for each datagram that one send is cut into, in nanoseconds.
+const segmentCost = 100
+
+func (s *socket) traceSend(p *Process, data []byte, to *network.Address) {
+	address := s.peer
+	if to != nil {
+		address = p.Host.describe(*to)
+	} else if address == "" {
+		return // a pipe or a pair, which is the machine talking to itself
 	}
-	if strike(plan.UDPLoss) != nil {
-		h.Explain("datagram to " + h.Env.Names[to] + " lost")
-		return network.Fate{Lost: true}
-	}
-	if fate.Duplicated = strike(plan.UDPDuplicate) != nil; fate.Duplicated {
-		h.Explain("datagram to " + h.Env.Names[to] + " duplicated")
-	}
-	if f := strike(plan.UDPReorder); f != nil {
-		// From 1 ms to 128 ms, and as likely to be in any one doubling as in another.
-		details := faults.Details(f, "delay")
-		least := int64(1000) << details.Intn(7)
-		fate.Late = plan.Duration(details.Between(least, 2*least)) * plan.Microsecond
-		h.Explain(fmt.Sprintf("datagram to %s held back for %v", h.Env.Names[to], fate.Late))
-	}
-	return fate
+	p.Host.recordData(trace.Fields{Type: trace.TypeSend, Address: address, Size: int64(len(data))}, crc32.ChecksumIEEE(data))
 }
 
 // received is the outcome of a receive.
@@ -187,24 +204,29 @@ type received struct {
 	count     int64
 	from      network.Address
 	truncated bool
+	// rights came with the data, and each is one of its refs.
+	rights []*description
 }
 
 func (s *socket) receive(p *Process, d *description, buffers [][]byte, flags int) (got received, errno linux.Errno) {
 	wait, _ := s.resume(p, s.receiveTimeout)
 	switch {
 	case flags&msgOOB != 0:
-		p.lacks("out-of-band data")
+		p.Host.noteUnsupported("out-of-band data")
 		return got, linux.EOPNOTSUPP
 	case flags&msgErrorQueue != 0:
 		return got, linux.EAGAIN
 	}
-	net, peek := p.net(), flags&msgPeek != 0
-	blocks := d.blocks() && flags&msgDontWait == 0 && !wait.isOver(p)
+	net, peek := p.Host.net(), flags&msgPeek != 0
+	blocks := d.blocks() && flags&msgDontWait == 0 && !wait.isOver(p.Host.Env.Now)
 	wantsAll := blocks && flags&msgWaitAll != 0 && s.kind.IsStream() && !peek
 	room := max(totalSize(buffers)-wait.done, 0)
 	size := min(room, net.Available(s.id))
 	if size > 1 && s.kind == network.TCP && !wantsAll {
-		size = p.shortenRead(s, size)
+		size = shortenRead(p.Host, s, size)
+	}
+	if s.kind.IsStream() {
+		size = p.Host.parcels.clip(s.id, size)
 	}
 	var b []byte
 	if len(buffers) == 1 {
@@ -215,17 +237,24 @@ func (s *socket) receive(p *Process, d *description, buffers [][]byte, flags int
 	var length int
 	length, got.from, errno = net.Receive(s.id, b, peek)
 	if len(buffers) != 1 {
-		scatter(buffers, wait.done, b[:min(length, size)])
+		scatter(p.Memory, buffers, wait.done, b[:min(length, size)])
+	} else {
+		p.Memory.filled(b[:min(length, size)])
 	}
-	p.charge(size)
+	if errno == 0 && !peek && s.family == afUnix {
+		got.rights = p.Host.parcels.take(s, length)
+	}
+	p.cost.addBytes(size)
 	if got.truncated = length > size; got.truncated && flags&msgTrunc == 0 {
 		length = size
 	}
 	wait.done += length
 	switch {
+	case errno == linux.EAGAIN && blocks && !s.kind.IsStream() && net.Poll(s.id)&network.ReadHangUp != 0:
+		errno = 0 // Only a call that would wait learns that a datagram socket is shut down.
 	case errno == linux.EAGAIN && blocks:
 		got.count, errno = s.await(p, wait)
-	case wantsAll && length > 0 && length < room && net.Poll(s.id)&network.ReadHangUp == 0:
+	case wantsAll && got.rights == nil && length > 0 && length < room && net.Poll(s.id)&network.ReadHangUp == 0:
 		got.count, errno = s.await(p, wait)
 	case wait.done > 0:
 		got.count, errno = int64(wait.done), 0
@@ -236,83 +265,80 @@ func (s *socket) receive(p *Process, d *description, buffers [][]byte, flags int
 }
 
 // scatter copies data into buffers, from an offset.
-func scatter(buffers [][]byte, offset int, data []byte) {
+func scatter(m Memory, buffers [][]byte, offset int, data []byte) {
 	for _, b := range buffers {
 		skipped := min(offset, len(b))
-		offset, data = offset-skipped, data[copy(b[skipped:], data):]
+		n := copy(b[skipped:], data)
+		m.filled(b[skipped:][:n])
+		offset, data = offset-skipped, data[n:]
 	}
-}
-
-// shortenRead returns how much a read gets, of the size bytes that it could.
-func (h *Host) shortenRead(s *socket, size int) int {
-	f := h.strike(plan.ShortRead)
-	if f == nil {
-		return size
-	}
-	// Half of the cuts fall near the start, where the headers are.
-	details, longest := faults.Details(f, "length"), size-1
-	if details.Bool() {
-		longest = min(longest, 8)
-	}
-	short := 1 + details.Intn(longest)
-	h.Explain(fmt.Sprintf("short read from %s: %d of %d bytes", s.peer, short, size))
-	return short
 }
 
 // storeSender writes where a message came from. A stream, or a Unix socket with no name, leaves the address empty.
-func (p *Process) storeSender(s *socket, from network.Address, addr, sizeAddr uint64) linux.Errno {
+func storeSender(m Memory, s *socket, from network.Address, addr, sizeAddr uint64) linux.Errno {
 	switch {
 	case addr == 0:
 		return 0
 	case from == network.Address{} && s.family != afNetlink:
-		return store(p, sizeAddr, int32(0))
+		return store(m, sizeAddr, int32(0))
 	}
-	return p.storeAddress(s, from, addr, sizeAddr)
+	return storeAddress(m, s, from, addr, sizeAddr)
 }
 
 func sysRecvfrom(p *Process, d *description, s *socket, a *Args) (int64, linux.Errno) {
-	b, errno := p.bytes(a[1], a[2])
+	b, errno := p.Memory.room(a[1], a[2])
 	if errno != 0 {
 		return 0, errno
 	}
 	got, errno := s.receive(p, d, [][]byte{b}, a.int(3))
+	dropDescriptions(p, got.rights)
 	if errno != 0 || got.count < 0 {
 		return got.count, errno
 	}
-	return got.count, p.storeSender(s, got.from, a[4], a[5])
+	return got.count, storeSender(p.Memory, s, got.from, a[4], a[5])
 }
 
 func sysRecvmsg(p *Process, d *description, s *socket, a *Args) (int64, linux.Errno) {
-	m, errno := load[msghdr](p, a[1])
+	m, errno := load[msghdr](p.Memory, a[1])
 	if errno != 0 {
 		return 0, errno
 	}
-	buffers, _, errno := p.vectors(m.Iov, m.IovLen)
+	buffers, _, errno := p.Memory.vectors(m.Iov, m.IovLen)
 	if errno != 0 {
 		return 0, errno
 	}
+	arrival := p.Host.net().NextArrival(s.id)
 	got, errno := s.receive(p, d, buffers, a.int(2))
 	if errno != 0 || got.count < 0 {
 		return got.count, errno
 	}
-	if m.ControlLen, m.Flags = 0, 0; got.truncated {
-		m.Flags = msgTrunc
+	var control controlWriter
+	if arrival.To.IsValid() || got.rights != nil {
+		// Linux delivers the datagram even if it cannot write to this buffer.
+		control.room, _ = p.Memory.bytes(m.Control, min(m.ControlLen, maxControl))
+		if got.rights != nil {
+			receiveRights(p, &control, got.rights, a.int(2))
+		} else {
+			s.describeArrival(&control, arrival)
+		}
+		p.Memory.filled(control.room[:control.used])
 	}
-	if errno := store(p, a[1], m); errno != 0 {
+	m.ControlLen, m.Flags = uint64(control.used), int32(msgTrunc*cBool(got.truncated)|msgControlTrunc*cBool(control.truncated))
+	if errno := store(p.Memory, a[1], m); errno != 0 {
 		return 0, errno
 	}
-	return got.count, p.storeSender(s, got.from, m.Name, a[1]+uint64(unsafe.Offsetof(m.NameLen)))
+	return got.count, storeSender(p.Memory, s, got.from, m.Name, a[1]+uint64(unsafe.Offsetof(m.NameLen)))
 }
 
-// severalMessages makes sendmmsg of sendmsg, and recvmmsg of recvmsg. Only the first message is waited for.
-func severalMessages(one socketHandler) socketHandler {
+// repeatForMessages makes sendmmsg of sendmsg, and recvmmsg of recvmsg. Only the first message is waited for.
+func repeatForMessages(one socketHandler) socketHandler {
 	return func(p *Process, d *description, s *socket, a *Args) (int64, linux.Errno) {
 		count, flags := min(uint64(uint32(a[2])), iovMax), a[3]
 		for i := range count {
 			addr := a[1] + i*uint64(unsafe.Sizeof(mmsghdr{}))
 			n, errno := one(p, d, s, &Args{a[0], addr, flags})
 			if errno == 0 && n >= 0 {
-				errno = store(p, addr+uint64(unsafe.Offsetof(mmsghdr{}.Len)), uint32(n))
+				errno = store(p.Memory, addr+uint64(unsafe.Offsetof(mmsghdr{}.Len)), uint32(n))
 			}
 			switch {
 			case errno != 0 && i > 0:
@@ -321,7 +347,7 @@ func severalMessages(one socketHandler) socketHandler {
 				return n, errno
 			}
 			flags |= msgDontWait
-			p.cost += callCost
+			p.cost.add(callCost)
 		}
 		return int64(count), 0
 	}

@@ -15,10 +15,12 @@ import (
 type sockopt int64
 
 const (
-	levelIP     sockopt = 0 << 16
-	levelSocket sockopt = 1 << 16
-	levelTCP    sockopt = 6 << 16
-	levelIPv6   sockopt = 41 << 16
+	levelIP      sockopt = 0 << 16
+	levelSocket  sockopt = 1 << 16
+	levelTCP     sockopt = 6 << 16
+	levelUDP     sockopt = 17 << 16
+	levelIPv6    sockopt = 41 << 16
+	levelNetlink sockopt = 270 << 16
 
 	soReuseAddr      = levelSocket | 2
 	soType           = levelSocket | 3
@@ -78,20 +80,12 @@ var socketHints = [...]socketHint{
 	{levelSocket | 12, 0}, // SO_PRIORITY
 	{levelSocket | 36, 0}, // SO_MARK
 
-	{levelIP | 1, 0},  // IP_TOS
-	{levelIP | 2, 64}, // IP_TTL
-	{levelIP | 8, 0},  // IP_PKTINFO
-	{levelIP | 10, 1}, // IP_MTU_DISCOVER
 	{levelIP | 24, 0}, // IP_BIND_ADDRESS_NO_PORT
 	{levelIP | 32, 0}, // IP_MULTICAST_IF
-	{levelIP | 33, 1}, // IP_MULTICAST_TTL
 
-	{levelIPv6 | 16, 64}, // IPV6_UNICAST_HOPS
-	{levelIPv6 | 17, 0},  // IPV6_MULTICAST_IF
-	{levelIPv6 | 18, 1},  // IPV6_MULTICAST_HOPS
-	{levelIPv6 | 23, 1},  // IPV6_MTU_DISCOVER
-	{levelIPv6 | 49, 0},  // IPV6_RECVPKTINFO
-	{levelIPv6 | 67, 0},  // IPV6_TCLASS
+	{levelIPv6 | 17, 0}, // IPV6_MULTICAST_IF
+
+	{levelUDP | 104, 0}, // UDP_GRO
 }
 
 var defaultSocketHints = func() (values [len(socketHints)]int32) {
@@ -112,8 +106,8 @@ func (s *socket) option(a *Args) (sockopt, linux.Errno) {
 	switch {
 	case level != levelSocket && s.family == afUnix:
 		return 0, linux.EOPNOTSUPP
-	case a.int(2)>>16 != 0, level != levelSocket && !s.kind.IsIP(),
-		level == levelTCP && s.kind != network.TCP, level == levelIPv6 && s.family != afInet6:
+	case a.int(2)>>16 != 0, s.family == afNetlink && level != levelSocket && level != levelNetlink,
+		level == levelUDP && s.kind != network.UDP, level == levelTCP && s.kind != network.TCP, level == levelIPv6 && s.family != afInet6:
 		return 0, linux.ENOPROTOOPT
 	}
 	return level | sockopt(a.int(2)), 0
@@ -124,12 +118,12 @@ func (s *socket) hint(p *Process, option sockopt) *int32 {
 	if i := slices.IndexFunc(socketHints[:], func(h socketHint) bool { return h.option == option }); i >= 0 {
 		return &s.hints[i]
 	}
-	p.lacks(fmt.Sprintf("socket option %d at level %d", option&0xffff, option>>16))
+	p.Host.noteUnsupportedOption(fmt.Sprintf("socket option %d at level %d", option&0xffff, option>>16))
 	return nil
 }
 
 // switchFor returns the setting that an option turns on and off, or nil.
-func switchFor(o *network.Options, option sockopt) *bool {
+func (s *socket) switchFor(o *network.Options, option sockopt) *bool {
 	switch option {
 	case soReuseAddr:
 		return &o.ReuseAddr
@@ -144,7 +138,7 @@ func switchFor(o *network.Options, option sockopt) *bool {
 	case ipv6Only:
 		return &o.V6Only
 	}
-	return nil
+	return s.header.switchFor(option)
 }
 
 func sysSetsockopt(p *Process, _ *description, s *socket, a *Args) (int64, linux.Errno) {
@@ -156,7 +150,7 @@ func sysSetsockopt(p *Process, _ *description, s *socket, a *Args) (int64, linux
 	if size < 1 || size < 4 && option>>16 != levelIP>>16 {
 		return 0, linux.EINVAL
 	}
-	b, errno := p.bytes(a[3], uint64(size))
+	b, errno := p.Memory.bytes(a[3], uint64(size))
 	if errno != 0 {
 		return 0, errno
 	}
@@ -168,49 +162,55 @@ func sysSetsockopt(p *Process, _ *description, s *socket, a *Args) (int64, linux
 	case soSendTimeout:
 		return 0, setSocketTimeout(&s.sendTimeout, b)
 	}
-	options := p.net().Options(s.id)
+	options := p.Host.net().Options(s.id)
 	if errno = s.setOption(p, &options, option, b); errno == 0 {
-		p.net().SetOptions(s.id, options)
+		p.Host.net().SetOptions(s.id, options)
 	}
 	return 0, errno
 }
 
 func (s *socket) setOption(p *Process, o *network.Options, option sockopt, b []byte) linux.Errno {
-	const mostSeconds, mostProbes, leastSendBuffer, leastReceiveBuffer = 32767, 127, 4608, 2304
+	const maxSeconds, maxProbes, minSendBuffer, minReceiveBuffer = 32767, 127, 4608, 2304
 	value := int(b[0])
 	if len(b) >= 4 {
 		value = int(int32(binary.LittleEndian.Uint32(b)))
 	}
 	// Linux doubles the size of a buffer, to leave room for its own records.
 	bufferSize := 2 * int(min(uint32(value), network.DefaultBuffer))
+	if option == soSendForce || option == soReceiveForce {
+		const maxForced = 64 << 20 // A host holds no more unread data than twice this.
+		bufferSize = 2 * min(max(value, 0), maxForced)
+	}
 	valid := true
 	switch option {
 	case soSendBuffer, soSendForce:
-		o.SendBuffer = max(bufferSize, leastSendBuffer)
+		o.SendBuffer = max(bufferSize, minSendBuffer)
 	case soReceiveBuffer, soReceiveForce:
-		o.ReceiveBuffer = max(bufferSize, leastReceiveBuffer)
+		o.ReceiveBuffer = max(bufferSize, minReceiveBuffer)
 	case soLinger:
 		if valid = len(b) >= 8; valid {
 			seconds := min(binary.LittleEndian.Uint32(b[4:]), 1<<31-1)
 			o.Linger, o.LingerTime = value != 0, plan.Duration(seconds)*plan.Second
 		}
 	case tcpKeepIdle:
-		o.KeepIdle, valid = plan.Duration(value)*plan.Second, value >= 1 && value <= mostSeconds
+		o.KeepIdle, valid = plan.Duration(value)*plan.Second, value >= 1 && value <= maxSeconds
 	case tcpKeepInterval:
-		o.KeepInterval, valid = plan.Duration(value)*plan.Second, value >= 1 && value <= mostSeconds
+		o.KeepInterval, valid = plan.Duration(value)*plan.Second, value >= 1 && value <= maxSeconds
 	case tcpKeepCount:
-		o.KeepCount, valid = value, value >= 1 && value <= mostProbes
+		o.KeepCount, valid = value, value >= 1 && value <= maxProbes
 	case tcpSynCount:
-		o.SynRetries, valid = value, value >= 1 && value <= mostProbes
+		o.SynRetries, valid = value, value >= 1 && value <= maxProbes
 	case tcpUserTimeout:
 		o.UserTimeout, valid = plan.Duration(value)*plan.Millisecond, value >= 0
 	case ipv6Only:
-		o.V6Only, valid = value != 0, p.net().Info(s.id).Local.IP.Port() == 0
+		o.V6Only, valid = value != 0, p.Host.net().Info(s.id).Local.IP.Port() == 0
 	case soType, soError, soPeerCred, soAcceptConn, soProtocol, soDomain, tcpInfo:
 		return linux.ENOPROTOOPT
 	default:
-		if on := switchFor(o, option); on != nil {
+		if on := s.switchFor(o, option); on != nil {
 			*on = value != 0
+		} else if number, _, _ := s.header.numberFor(option); number != nil {
+			valid = s.header.setNumber(option, value)
 		} else if hint := s.hint(p, option); hint != nil {
 			*hint = int32(value)
 		} else {
@@ -257,9 +257,9 @@ func (s *socket) setMembership(p *Process, option sockopt, b []byte) linux.Errno
 		return linux.EINVAL
 	}
 	if option == ipJoin || option == ipv6Join || option == ipJoinGroup || option == ipv6JoinGroup {
-		return p.net().Join(s.id, group)
+		return p.Host.net().Join(s.id, group)
 	}
-	return p.net().Leave(s.id, group)
+	return p.Host.net().Leave(s.id, group)
 }
 
 func sysGetsockopt(p *Process, _ *description, s *socket, a *Args) (int64, linux.Errno) {
@@ -267,7 +267,7 @@ func sysGetsockopt(p *Process, _ *description, s *socket, a *Args) (int64, linux
 	if errno != 0 {
 		return 0, errno
 	}
-	size, errno := load[int32](p, a[4])
+	size, errno := load[int32](p.Memory, a[4])
 	if errno != 0 {
 		return 0, errno
 	}
@@ -275,15 +275,15 @@ func sysGetsockopt(p *Process, _ *description, s *socket, a *Args) (int64, linux
 	if value == nil {
 		return 0, linux.ENOPROTOOPT
 	}
-	return 0, p.storeSized(a[3], a[4], value[:min(len(value), int(max(size, 0)))])
+	return 0, p.Memory.storeSized(a[3], a[4], value[:min(len(value), int(max(size, 0)))])
 }
 
 // getOption returns nil for an option that is not known.
 func (s *socket) getOption(p *Process, option sockopt) []byte {
-	o, info := p.net().Options(s.id), p.net().Info(s.id)
+	o, info := p.Host.net().Options(s.id), p.Host.net().Info(s.id)
 	switch option {
 	case soType:
-		return cInts(s.flavor)
+		return cInts(s.sockType)
 	case soDomain:
 		return cInts(s.family)
 	case soProtocol:
@@ -291,7 +291,7 @@ func (s *socket) getOption(p *Process, option sockopt) []byte {
 	case soAcceptConn:
 		return cInts(cBool(info.State == network.Listening))
 	case soError:
-		errno := p.net().TakeError(s.id)
+		errno := p.Host.net().TakeError(s.id)
 		s.traceError(p, errno)
 		return cInts(int(errno))
 	case soSendBuffer:
@@ -301,7 +301,7 @@ func (s *socket) getOption(p *Process, option sockopt) []byte {
 	case soLinger:
 		return cInts(cBool(o.Linger), int(o.LingerTime/plan.Second))
 	case soPeerCred:
-		return cInts(p.pid, socketOwner, socketOwner)
+		return cInts(peerCredentials(p, s)...)
 	case soReceiveTimeout:
 		return cTimeval(s.receiveTimeout)
 	case soSendTimeout:
@@ -319,8 +319,11 @@ func (s *socket) getOption(p *Process, option sockopt) []byte {
 	case tcpInfo:
 		return describeTCP(&info)
 	}
-	if on := switchFor(&o, option); on != nil {
+	if on := s.switchFor(&o, option); on != nil {
 		return cInts(cBool(*on))
+	}
+	if number, _, _ := s.header.numberFor(option); number != nil {
+		return cInts(*number)
 	}
 	if hint := s.hint(p, option); hint != nil {
 		return cInts(int(*hint))
@@ -328,21 +331,18 @@ func (s *socket) getOption(p *Process, option sockopt) []byte {
 	return nil
 }
 
-// socketOwner is the user and the group of every process.
-const socketOwner = 0
-
-func cInts(values ...int) (b []byte) {
-	for _, value := range values {
-		b = binary.LittleEndian.AppendUint32(b, uint32(value))
+// peerCredentials returns the pid, user and group of the oldest process that has the other end of s, or else of p.
+func peerCredentials(p *Process, s *socket) []int {
+	peer, _ := p.Host.net().Receiver(s.id, nil)
+	for _, other := range append(slices.Clip(p.Host.Processes), p) {
+		p.cost.addBytes(other.fds.size())
+		for d := range other.fds.all() {
+			if end, ok := d.file.(*socket); ok && end.id == peer {
+				return []int{other.pid, int(other.user.uid.effective), int(other.user.gid.effective)}
+			}
+		}
 	}
-	return b
-}
-
-func cBool(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
+	return []int{p.pid, int(p.user.uid.effective), int(p.user.gid.effective)}
 }
 
 func cTimeval(d plan.Duration) []byte {
@@ -366,7 +366,7 @@ func describeTCP(info *network.Info) []byte {
 	}{
 		State: uint8(info.State), Retransmits: uint8(info.Backoff), Backoff: uint8(info.Backoff),
 		RTO: micros(info.RetransmitTimeout), RTT: micros(info.RoundTrip), RTTVariance: micros(info.RoundTrip / 2),
-		SendMSS: segmentSize, ReceiveMSS: segmentSize, MSS: segmentSize, PathMTU: ethernetMTU,
+		SendMSS: segmentSize, ReceiveMSS: segmentSize, MSS: segmentSize, PathMTU: network.EthernetMTU,
 		Unacked:          uint32((info.Unacknowledged + segmentSize - 1) / segmentSize),
 		CongestionWindow: initialCongestionWindow, ReceiveSpace: uint32(info.ReceiveBuffer),
 	}

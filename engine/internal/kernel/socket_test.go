@@ -26,7 +26,7 @@ var wildAddresses = []string{
 func TestWildSocketCalls(t *testing.T) {
 	calls := strings.Fields(`socket socket socketpair pipe2 bind bind listen listen connect connect connect accept4 accept4 shutdown
 		close dup3 read write readv writev sendto sendto recvfrom sendmsg recvmsg sendmmsg recvmmsg setsockopt setsockopt
-		getsockopt getsockname getpeername ioctl`)
+		getsockopt getsockname getpeername ioctl ppoll`)
 	values := []int64{0, 0, 0, 1, 1, 2, 3, 4, 6, 13, 16, 20, 21, 28, 41, msgDontWait, msgWaitAll, oNonblock, 100_000, -1, math.MaxInt64}
 	r := newFileRig(t)
 	for seed := range uint64(300) {
@@ -71,16 +71,19 @@ func TestWildSocketCalls(t *testing.T) {
 			case "readv", "writev":
 				args = []int64{fd, vector, pick(0, 1, 2)}
 			case "sendmsg", "recvmsg", "sendmmsg", "recvmmsg":
-				args[1] = words(pick(0, address()), 28, vector, pick(0, 1, 2), 0, 0, 0, 0)
+				control := words(pick(0, 17, 18, 20, 28, 36, -1), pick(0, 1, 17, 41)|pick(1, 2, 8, 50, 52, 67, 103)<<32, pick(values...), 0, 0)
+				args[1] = words(pick(0, address()), 28, vector, pick(0, 1, 2), control, pick(0, 0, 0, 20, 40, -1), 0, 0)
+			case "ppoll":
+				args = []int64{words(fd|size<<32, stream.Between(3, 7)|1<<32), 2, pick(0, buffer)}
 			case "setsockopt":
-				args = []int64{fd, pick(0, 1, 1, 6, 41), stream.Between(1, 45), buffer, pick(1, 4, 16)}
+				args = []int64{fd, pick(0, 1, 1, 6, 17, 41), pick(stream.Between(1, 45), stream.Between(1, 104)), buffer, pick(1, 4, 16)}
 			case "getsockopt":
 				args = []int64{fd, pick(0, 1, 1, 6, 41), stream.Between(1, 45), buffer, words(size)}
 			}
 			r.call(name, args...)
 			wait(plan.Duration(pick(0, 0, 1e6, 1e9)))
 		}
-		r.Reap()
+		r.Processes[0].Reap()
 		wait(plan.Hour)
 		if _, due := net.Next(); due || len(net.Sockets(0)) > 0 {
 			t.Fatalf("seed %d: a dead process left an event (%t) or sockets: %+v", seed, due, net.Sockets(0))
@@ -101,24 +104,24 @@ func TestAlarmsOfFinishedCallsDoNotPileUp(t *testing.T) {
 	}
 	buffer := r.text("x")
 	silent, _ := pair(60)
-	r.Process.Call(uint32(slices.Index(linux.CallNames[:], "read")), &Args{uint64(silent), uint64(buffer), 1}, 2)
+	r.Processes[0].Call(uint32(slices.Index(linux.CallNames[:], "read")), &Args{uint64(silent), uint64(buffer), 1}, 2)
 	reader, writer := pair(3600)
-	for i := range mostWaits + 10 {
+	for i := range maxWaits + 10 {
 		r.Env.Now++
-		if r.call("read", reader, buffer, 1) != abi.Parked || r.Process.End != nil {
-			t.Fatalf("read %d did not wait: %+v", i, r.Process.End)
+		if r.call("read", reader, buffer, 1) != abi.Parked || r.Processes[0].End.Over() {
+			t.Fatalf("read %d did not wait: %+v", i, r.Processes[0].End)
 		}
 		r.must("write", writer, buffer, 1)
-		r.Process.SocketReady(r.socketID(reader), true, false)
-		r.Process.events = r.Process.events[:0]
+		r.SocketReady(r.socketID(reader), true, false)
+		r.Processes[0].waits.events = r.Processes[0].waits.events[:0]
 		r.must("read", reader, buffer, 1)
 	}
-	if next := r.Process.NextCompletion(); next != 60*plan.Second {
+	if next := r.Processes[0].NextCompletion(); next != 60*plan.Second {
 		t.Errorf("the call that still waits is due at %s", next)
 	}
 }
 
 func (r *fileRig) socketID(fd int64) uint64 {
-	d, _ := r.Process.lookup(int(fd))
+	d, _ := r.Processes[0].fds.get(int(fd))
 	return uint64(d.file.(*socket).id)
 }

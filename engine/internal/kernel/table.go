@@ -37,26 +37,46 @@ func returns(value int64, errno linux.Errno) handler {
 // Call serves a call from the goroutine that token stands for. It returns the result as the guest takes it, and
 // the CPU time that the call took.
 func (p *Process) Call(number uint32, a *Args, token uint32) (int64, plan.Duration) {
-	p.caller, p.cost = token, callCost
-	if p.refusal.what != "" {
-		p.movesOn(number)
+	if len(p.Console.diverted) > 0 && !Private(number) {
+		flushDiverted(p)
 	}
+	p.caller, p.cost = token, callCost
 	var value int64
-	var errno linux.Errno
 	switch {
 	case number >= abi.CallRefuel:
 		p.cost = 0
-		value, errno = p.runtimeCall(number, a)
+		value = result(runtimeCall(p, number, a))
+	case number == abi.CallSpawn:
+		value = p.serve(callClone, sysSpawn, a)
 	case int(number) < len(table) && table[number] != nil:
-		value, errno = table[number](p, a)
-	case int(number) < len(table) && linux.CallNames[number] != "":
-		p.lacks(linux.CallNames[number])
-		errno = linux.ENOSYS
+		value = p.serve(number, table[number], a)
 	default:
-		p.lacks("system call " + strconv.Itoa(int(number)))
-		errno = linux.ENOSYS
+		value = p.refuse(linux.CallNames[:], uint64(number))
 	}
-	return result(value, errno), p.cost
+	return value, plan.Duration(p.cost)
+}
+
+// serve runs the handler of the call that has a number in linux.CallNames.
+func (p *Process) serve(number uint32, h handler, a *Args) int64 {
+	if p.Host.refusal.what != "" {
+		p.Host.refusal.forgetUnlessCleanup(number)
+	}
+	p.retries.begin(number, a)
+	value, errno := h(p, a)
+	if len(p.Host.watches.unlinked) > 0 {
+		p.notifier().reportDeleted()
+	}
+	return result(p.after(0, value, errno)) // It may be a turn of a tight loop.
+}
+
+// refuse answers a call that has no handler.
+func (p *Process) refuse(names []string, number uint64) int64 {
+	if number < uint64(len(names)) && names[number] != "" {
+		p.Host.noteUnsupported(names[number])
+	} else {
+		p.Host.noteUnsupported("system call " + strconv.FormatUint(number, 10))
+	}
+	return result(0, linux.ENOSYS)
 }
 
 func result(value int64, errno linux.Errno) int64 {

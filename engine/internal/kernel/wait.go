@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/seedfall/seedfall/engine/internal/linux"
@@ -18,42 +20,58 @@ type waitKey struct {
 type waitClass uint8
 
 const (
-	waitSocket waitClass = iota + 1 // id is the network's number for a socket or a pipe
-	waitLock                        // id is an inode
+	waitSocket  waitClass = iota + 1 // id is the network's number for a socket or a pipe
+	waitLock                         // id is an inode
+	waitInotify                      // id is an inotify
+	waitPoll                         // id is the token of a goroutine in ppoll or pselect6
+	waitChild                        // any child of the process has ended or stopped
+	waitSignal                       // id is a pid: that process, or one that has its signalfd, has a signal pending
+	waitThread                       // id is a thread that sleeps, or waits on a futex
+	waitFile                         // id is the description of an epoll, an eventfd or a timerfd
+	waitFIFO                         // id is an inode
 )
 
-// operation is the second half of a call that takes time. It is a value that never changes, as clones share it.
-type operation interface {
-	// finish gives the call's result. It may park again.
-	finish(p *Process) (int64, linux.Errno)
-}
+// pollKey is what the goroutine with a token waits for while it polls.
+func pollKey(token uint32) waitKey { return waitKey{waitPoll, uint64(token)} }
 
-// parked is a call whose time is not yet up.
+// parked is a call that waits for a time to come.
 type parked struct {
 	token uint32
 	// then is nil if result is known already.
 	then   operation
 	result int64
+	drive  driveUse
 }
 
-// mostWaits bounds the calls that are parked and the events that are not collected. Each stands for a goroutine
-// unless the guest forges them, and no guest has the memory for this many.
-const mostWaits = 1 << 20
+// pollWait is what ppoll or pselect6 carries from one attempt to the next. It never changes once it is stored.
+type pollWait struct {
+	keys []waitKey
+	// deadline is 0 if there is none.
+	deadline plan.Duration
+}
 
-// waits is who in a process waits for what.
+// maxWaits bounds the calls that are parked and the events that are not collected. An honest guest has a goroutine
+// for each, and no guest has the memory for this many goroutines.
+const maxWaits = 1 << 20
+
+// waits has the goroutines of a process that wait in a call, and the events that will tell the runtime to resume them.
+// A goroutine is known by the token that came with its call.
 type waits struct {
-	// caller is the token of the goroutine whose call is in progress.
-	caller uint32
+	// timed has the calls that end at a known time. serial counts them, so that ties go to the oldest.
 	timed  queue.Queue[parked]
 	serial uint64
-	// retrying has the goroutines that will repeat their call, and retriers how many they are.
+	// retrying has the goroutines that will repeat their call when a key is woken. retriers is their total.
 	retrying map[waitKey][]uint32
 	retriers int
-	// suspended counts the calls that sockets remember between attempts.
+	// polling has the calls that wait for several keys, by token, and pollers their tokens by key.
+	polling map[uint32]pollWait
+	pollers map[waitKey][]uint32
+	// suspended counts what is remembered between the attempts of calls: each entry of polling, each of its keys, and
+	// each socketWait in a socket.
 	suspended int
-	// alarms counts the socketAlarms that were set since stale ones were last dropped.
+	// alarms counts the alarms that have been set since the stale ones were last dropped.
 	alarms int
-	// events are waiting for CallPoll.
+	// events wait for abi.CallPoll, oldest first.
 	events []abi.Event
 }
 
@@ -65,114 +83,175 @@ func (w *waits) clone() waits {
 	for key, tokens := range w.retrying {
 		c.retrying[key] = slices.Clone(tokens)
 	}
+	c.polling, c.pollers = maps.Clone(w.polling), maps.Clone(w.pollers)
+	for key, tokens := range c.pollers {
+		c.pollers[key] = slices.Clone(tokens)
+	}
 	return c
 }
 
-// after makes the call return value or errno once d has passed.
-func (p *Process) after(d plan.Duration, value int64, errno linux.Errno) (int64, linux.Errno) {
-	if d <= 0 {
-		return value, errno
-	}
-	return p.park(d, parked{result: result(value, errno)})
-}
-
-// later makes the call return what op returns when it is finished, once d has passed.
-func (p *Process) later(d plan.Duration, op operation) (int64, linux.Errno) {
-	if d <= 0 {
-		return op.finish(p)
-	}
-	return p.park(d, parked{then: op})
-}
-
-func (p *Process) park(d plan.Duration, call parked) (int64, linux.Errno) {
-	p.boundWaits()
-	call.token = p.caller
-	p.serial++
-	p.timed.Push(p.Env.Now+d, p.serial, call)
-	return abi.Parked, 0
-}
-
-// retryOn makes the goroutine repeat its call once key is woken.
-func (p *Process) retryOn(key waitKey) (int64, linux.Errno) {
-	p.boundWaits()
-	if p.retrying == nil {
-		p.retrying = map[waitKey][]uint32{}
-	}
-	p.retrying[key] = append(p.retrying[key], p.caller)
-	p.retriers++
-	return abi.Parked, 0
-}
-
-func (p *Process) boundWaits() {
-	if max(p.timed.Len()+p.retriers+len(p.events), p.suspended) > mostWaits {
-		p.giveUp("more than a million system calls are waiting at once")
+// checkLimit comes before anything is added, and ends a process that has more than maxWaits.
+func (w *waits) checkLimit(end *End) {
+	if max(w.timed.Len()+w.retriers+len(w.events), w.suspended) > maxWaits {
+		end.giveUp("more than a million system calls are waiting at once")
 	}
 }
 
-// wake makes every goroutine that waits for key repeat its call.
-func (p *Process) wake(key waitKey) {
-	if p.retriers == 0 {
+// park holds a call until a time.
+func (w *waits) park(until plan.Duration, call parked, end *End) {
+	w.checkLimit(end)
+	w.serial++
+	w.timed.Push(until, w.serial, call)
+}
+
+// nextDue returns when the first parked call is due, or queue.Never.
+func (w *waits) nextDue() plan.Duration { return w.timed.Next() }
+
+// takeDue removes the first parked call.
+func (w *waits) takeDue() parked {
+	_, call := w.timed.Pop()
+	return call
+}
+
+// retryOn holds a goroutine until key is woken.
+func (w *waits) retryOn(key waitKey, token uint32, end *End) {
+	w.checkLimit(end)
+	if w.retrying == nil {
+		w.retrying = map[waitKey][]uint32{}
+	}
+	w.retrying[key] = append(w.retrying[key], token)
+	w.retriers++
+}
+
+// wake makes every goroutine that waits for key repeat its call, including those that poll it among others.
+func (w *waits) wake(key waitKey) {
+	if w.retriers == 0 {
 		return
 	}
-	for _, token := range p.retrying[key] {
-		p.events = append(p.events, abi.Event{Kind: abi.EventDone, Token: token, Value: abi.Retry})
-		p.retriers--
+	for _, token := range w.retrying[key] {
+		w.resume(token, abi.Retry)
+		w.retriers--
 	}
-	delete(p.retrying, key)
-}
-
-// SocketReady tells the process that a socket or a pipe has become readable or writable.
-func (p *Process) SocketReady(id uint64, readable, writable bool) {
-	key := waitKey{waitSocket, id}
-	p.wake(key)
-	var bits int64
-	if readable {
-		bits |= abi.Readable
-	}
-	if writable {
-		bits |= abi.Writable
-	}
-	p.notifyWatchers(key, bits)
-}
-
-// NextCompletion returns when the next parked call is due, or queue.Never.
-func (p *Process) NextCompletion() plan.Duration { return p.timed.Next() }
-
-// Complete finishes the parked call that is due.
-func (p *Process) Complete() {
-	_, call := p.timed.Pop()
-	if call.then != nil {
-		p.caller = call.token
-		if call.result = result(call.then.finish(p)); call.result == abi.Parked {
-			return
+	delete(w.retrying, key)
+	if len(w.pollers) > 0 {
+		for _, token := range w.pollers[key] {
+			w.wake(pollKey(token))
 		}
+		delete(w.pollers, key)
 	}
-	p.events = append(p.events, abi.Event{Kind: abi.EventDone, Token: call.token, Value: call.result})
 }
 
-// HasEvents reports whether CallPoll has anything to return.
-func (p *Process) HasEvents() bool { return len(p.events) > 0 }
+// cancel undoes retryOn, and reports whether the caller was still waiting.
+func (w *waits) cancel(key waitKey, token uint32) bool {
+	tokens := w.retrying[key]
+	i := slices.Index(tokens, token)
+	if i < 0 {
+		return false
+	}
+	if w.retrying[key] = slices.Delete(tokens, i, i+1); len(tokens) == 1 {
+		delete(w.retrying, key)
+	}
+	w.retriers--
+	return true
+}
 
-// poll moves events into the guest's buffer.
-func (p *Process) poll(addr, capacity uint64) (int64, linux.Errno) {
-	n := int(min(uint64(len(p.events)), capacity))
+// noCaller is the token of a call whose result nobody waits for.
+const noCaller = math.MaxUint32
+
+// resume gives a goroutine the result of its call. The event takes the place of the wait, so it needs no checkLimit.
+func (w *waits) resume(token uint32, result int64) {
+	if token != noCaller {
+		w.events = append(w.events, abi.Event{Kind: abi.EventDone, Token: token, Value: result})
+	}
+}
+
+// post queues an event that is not the end of a call: a signal, or a descriptor that has become ready.
+func (w *waits) post(event abi.Event, end *End) {
+	w.checkLimit(end)
+	w.events = append(w.events, event)
+}
+
+// collect serves abi.CallPoll. It moves up to capacity events into the guest's buffer at addr.
+func (w *waits) collect(m Memory, fds *descriptorTable, addr, capacity uint64) (int64, linux.Errno) {
+	n := int(min(uint64(len(w.events)), capacity))
 	for i := range n {
-		event := &p.events[i]
+		event := &w.events[i]
 		if event.Kind == abi.EventReady {
-			p.collectReady(event)
+			fds.takeReady(event)
 		}
 		raw := bytesOf(event)
-		b, errno := p.bytes(addr+uint64(i*len(raw)), uint64(len(raw)))
+		b, errno := m.bytes(addr+uint64(i*len(raw)), uint64(len(raw)))
 		if errno != 0 {
-			p.events = p.events[:0]
+			w.events = w.events[:0]
 			return 0, errno
 		}
 		copy(b, raw)
 	}
-	if n == len(p.events) {
-		p.events = p.events[:0]
+	if n == len(w.events) {
+		w.events = w.events[:0]
 	} else {
-		p.events = p.events[n:]
+		w.events = w.events[n:]
 	}
 	return int64(n), 0
+}
+
+// countSuspended notes that a socket has stored so many more socketWaits, or fewer.
+func (w *waits) countSuspended(change int) { w.suspended += change }
+
+// suspendPoll remembers a poll that found nothing, so that waking any of its keys wakes pollKey(token).
+func (w *waits) suspendPoll(token uint32, wait pollWait) {
+	if w.polling == nil {
+		w.polling, w.pollers = map[uint32]pollWait{}, map[waitKey][]uint32{}
+	}
+	w.polling[token] = wait
+	w.suspended += 1 + len(wait.keys)
+	for _, key := range wait.keys {
+		w.pollers[key] = append(w.pollers[key], token)
+	}
+}
+
+// resumePoll undoes suspendPoll, if the goroutine is repeating a poll. It returns that poll's deadline, and no keys.
+func (w *waits) resumePoll(token uint32, cost *cpuCost) (wait pollWait, resumed bool) {
+	if wait, resumed = w.polling[token]; !resumed {
+		return wait, false
+	}
+	delete(w.polling, token)
+	w.suspended -= 1 + len(wait.keys)
+	for _, key := range wait.keys {
+		cost.addBytes(len(w.pollers[key]) * 4)
+		w.pollers[key] = slices.DeleteFunc(w.pollers[key], func(other uint32) bool { return other == token })
+		if len(w.pollers[key]) == 0 {
+			delete(w.pollers, key)
+		}
+	}
+	return pollWait{deadline: wait.deadline}, true
+}
+
+// dropStaleAlarms comes before each new alarm. A call that returns early leaves its alarm behind, so now and then this
+// removes those. It does so seldom enough that the search costs little for each alarm.
+func (w *waits) dropStaleAlarms(fds *descriptorTable, pid int) {
+	const least = 1024
+	if w.alarms++; w.alarms < max(least, fds.size(), w.timed.Len()/2) {
+		return
+	}
+	w.alarms = 0
+	open := map[waitKey]*socket{}
+	for d := range fds.all() {
+		if s, ok := d.file.(*socket); ok {
+			open[s.key()] = s
+		}
+	}
+	w.timed.DeleteFunc(func(at plan.Duration, call parked) bool {
+		key, ok := call.then.(alarm)
+		if !ok {
+			return false
+		}
+		if key.class == waitPoll {
+			return w.polling[call.token].deadline != at
+		}
+		if s := open[waitKey(key)]; s != nil {
+			return s.waiting[socketCaller{pid, call.token}].deadline != at
+		}
+		return !slices.Contains(w.retrying[waitKey(key)], call.token) // A call may outlast its descriptor.
+	})
 }

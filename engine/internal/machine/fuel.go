@@ -3,7 +3,6 @@ package machine
 import (
 	"encoding/binary"
 
-	"github.com/seedfall/seedfall/engine/internal/kernel"
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/overlays/abi"
 )
@@ -14,22 +13,27 @@ const FuelCost plan.Duration = 4
 const (
 	// firstRetry is the fuel after which an interrupt that was not taken is tried again. It doubles up to a Quantum.
 	firstRetry = 16
-	// dumpFuel is what a process may spend on printing its goroutines.
-	dumpFuel = 16 << 20
+	// dumpFuel is what a process may spend on printing its goroutines, and dumpFuelPerByte of its heap on counting them.
+	dumpFuel        = 16 << 20
+	dumpFuelPerByte = 2
 )
 
 // meter is a process's clock. The guest counts fuel down, and both sides work out the time from what is left.
 type meter struct {
 	// fuel is what was left when the guest last called. It may be negative.
 	fuel int64
-	// When none is left, granted units will have been spent and the time will be end. Each takes cost.
+	// When fuel reaches 0, the process will have spent granted units in all, and the time will be end. Each unit takes
+	// cost.
 	granted   int64
 	end, cost plan.Duration
 
-	// These are amounts spent: when it last waited, when it must next poll, and when a dump is cut short.
+	// These are moments, in units of fuel spent: when it last waited, when it must next poll, and when a dump is cut
+	// short.
 	idleAt, pollAt, haltAt int64
-	mostBusy               int64
-	retry                  int64
+	// maxBusy is limits.busy, in fuel.
+	maxBusy int64
+	// retry is the fuel until an interrupt that was not taken is raised again.
+	retry int64
 }
 
 func (m *meter) spent() int64       { return m.granted - m.fuel }
@@ -38,12 +42,22 @@ func (m *meter) now() plan.Duration { return m.end - plan.Duration(m.fuel)*m.cos
 // setTime sets the guest's clocks. What it writes depends only on end, so setting them to what they read changes nothing.
 func (c *CPU) setTime(now plan.Duration) {
 	p, shared := c.Process, c.in.shared
-	c.cost = FuelCost * plan.Duration(p.Slowdown)
+	c.cost = FuelCost * plan.Duration(p.Host.Slowdown)
 	c.end = now + plan.Duration(c.fuel)*c.cost
-	shared.FuelEnd, shared.FuelCost = kernel.Uptime+int64(c.end), int64(c.cost)
-	shared.WallEnd, shared.WallCost = p.Clock.Wall(c.end), int64(c.cost)<<abi.WallShift
-	if p.Clock.Drift != 0 {
-		shared.WallCost += int64(c.cost) * (p.Clock.Drift << abi.WallShift / int64(plan.Second))
+	shared.FuelEnd, shared.FuelCost = int64(c.end), int64(c.cost)
+	shared.MonotonicStart, shared.MonotonicDrift = p.Host.Clock.MonotonicStart, p.Host.Clock.MonotonicDrift
+	shared.WallEnd, shared.WallCost = p.Host.Clock.Wall(c.end), int64(c.cost)<<abi.WallShift
+	if drift := p.Host.Clock.WallDrift(); drift != 0 {
+		shared.WallCost += int64(c.cost) * (drift << abi.WallShift / int64(plan.Second))
+	}
+}
+
+// SetRates changes the drifts of the machine's clocks. The process may have run ahead of the world and read them, so the
+// change counts from where it has got to.
+func (c *CPU) SetRates(drift, monotonicDrift int64) {
+	c.Process.Host.Clock.SetRates(max(c.Process.Host.Env.Now, c.call.at), drift, monotonicDrift)
+	if c.call.waits() {
+		c.call.until = c.wakeTime()
 	}
 }
 
@@ -53,7 +67,7 @@ func (c *CPU) refuel(site uint64) uint64 {
 	switch {
 	case c.haltAt != 0 && spent >= c.haltAt:
 		panic(errHalt)
-	case c.haltAt == 0 && spent-c.idleAt > c.mostBusy:
+	case c.haltAt == 0 && spent-c.idleAt > c.maxBusy:
 		c.Runaway = true
 		c.requestDump()
 	}
@@ -73,7 +87,7 @@ func (c *CPU) refuel(site uint64) uint64 {
 	preempt := uint64(0)
 	if shared.Interrupt != 0 {
 		c.fuel, c.retry = min(c.fuel, c.retry), min(2*c.retry, abi.Quantum)
-		c.poison()
+		c.poisonStackGuard()
 		if site != abi.SitePlain {
 			preempt, shared.MaySwitch = 1, 0
 			if site == abi.SiteAtomic || c.loops {
@@ -87,8 +101,8 @@ func (c *CPU) refuel(site uint64) uint64 {
 	return preempt
 }
 
-// poison makes the running goroutine enter the scheduler at its next call, as the runtime's sysmon thread would.
-func (c *CPU) poison() {
+// poisonStackGuard makes the running goroutine enter the scheduler at its next call, as the runtime's sysmon thread would.
+func (c *CPU) poisonStackGuard() {
 	shared := c.in.shared
 	if shared.Running == 0 {
 		return
@@ -97,11 +111,4 @@ func (c *CPU) poison() {
 		c.in.at(g+uint64(shared.PreemptOffset), 1)[0] = 1
 		binary.LittleEndian.PutUint64(c.in.at(g+abi.StackGuardOffset, 8), abi.StackPreempt)
 	}
-}
-
-func (c *CPU) requestDump() {
-	c.Process.ExpectReport()
-	c.haltAt = c.spent() + dumpFuel
-	c.in.shared.Interrupt |= abi.InterruptDump
-	c.poison()
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/seedfall/seedfall/engine/internal/intrinsic"
 	"github.com/seedfall/seedfall/engine/internal/memory"
 	"github.com/seedfall/seedfall/engine/internal/wasm"
+	"github.com/seedfall/seedfall/internal/probe"
 	"github.com/seedfall/seedfall/overlays/abi"
 )
 
@@ -18,6 +19,9 @@ type instance struct {
 	intrinsics intrinsic.Unit
 	// globals are the guest's while it is not running. In a host call only the fuel and the pause flag are.
 	globals *[wasm.Globals]uint64
+	// probes is nil unless the guest has them. They mean nothing between runs.
+	probes *[wasm.ProbeGlobals]uint64
+	hit    probe.Hit
 }
 
 // core executes a guest's code.

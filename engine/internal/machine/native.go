@@ -16,6 +16,7 @@ import (
 type nativeCode struct {
 	*native.Text
 	listing func() (*wasm.Listing, error)
+	probed  bool
 }
 
 func nativeFile(dir string) string { return filepath.Join(dir, "amd64") }
@@ -43,7 +44,7 @@ func loadNative(guest *wasm.Guest, dir string) (_ compiled, precompiled bool, er
 	if err != nil {
 		return nil, false, err
 	}
-	n := &nativeCode{text, sync.OnceValues(guest.List)}
+	n := &nativeCode{text, sync.OnceValues(guest.List), guest.Probed()}
 	return n, precompiled, n.describeToPerf()
 }
 
@@ -87,6 +88,14 @@ func (n *nativeCode) instantiate(in *instance) error {
 		c.context.Size = in.space.End()
 		return result
 	}
+	if n.probed {
+		in.probes = &c.context.Probes
+		c.host = func() uint64 {
+			result := in.cpu.probedHostCall(&c.context.Arguments)
+			c.context.Size = in.space.End()
+			return result
+		}
+	}
 	in.core, in.globals = c, &c.context.Globals
 	return nil
 }
@@ -108,5 +117,5 @@ func (c *nativeCore) run(resume bool) (trap string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return kind.String() + " in " + listing.Name(function), nil
+	return kind.In(listing.Name(function)), nil
 }

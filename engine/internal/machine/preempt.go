@@ -26,8 +26,8 @@ type preempter struct {
 
 const (
 	never = math.MaxInt64
-	// leastGap leaves a goroutine time to get somewhere, as being resumed costs fuel too.
-	leastGap = 8
+	// minGap leaves a goroutine time to get somewhere, as being resumed costs fuel too.
+	minGap = 8
 	// schedulerFuel is more than a switch between goroutines costs.
 	schedulerFuel = 256
 )
@@ -35,16 +35,16 @@ const (
 func newPreempter(config *plan.Preempt, process *kernel.Process) preempter {
 	p := preempter{
 		strategy: config.Strategy, loops: config.Loops, every: int64(config.Every), depth: config.Depth,
-		stream:   rng.New(process.Env.Seed, "preempt", process.Name, strconv.Itoa(process.ID())),
+		stream:   rng.New(process.Host.Env.Seed, "preempt", process.Host.Name, strconv.Itoa(process.ID())),
 		switchAt: never, reshuffleAt: never,
 	}
 	// No one scale suits every race, so unless the config names one each seed picks its own.
-	scale := func(leastLog2, mostLog2 int64) {
+	scale := func(minLog2, maxLog2 int64) {
 		if p.every == 0 {
-			least := int64(1) << p.stream.Between(leastLog2, mostLog2-1)
+			least := int64(1) << p.stream.Between(minLog2, maxLog2-1)
 			p.every = p.stream.Between(least, 2*least)
 		}
-		p.every = max(p.every, leastGap)
+		p.every = max(p.every, minGap)
 	}
 	switch p.strategy {
 	case plan.PreemptRandom:

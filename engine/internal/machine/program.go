@@ -5,6 +5,7 @@ package machine
 import (
 	"errors"
 	"os"
+	"runtime"
 	"sync"
 
 	"github.com/seedfall/seedfall/engine/internal/memory"
@@ -22,6 +23,8 @@ func Native() bool { return native.Supported() && !Portable() }
 type Program struct {
 	// Precompiled is whether its code came from Precompile.
 	Precompiled bool
+	// Fallback says why it runs on wazero although that was not asked for, or else is empty.
+	Fallback string
 
 	compiled compiled
 	image    *memory.Image
@@ -37,24 +40,55 @@ type compiled interface {
 	Close() error
 }
 
-// Precompile stores a guest's machine code in dir.
-func Precompile(guest *wasm.Guest, dir string) error {
-	if Native() {
-		if code, err := compileNative(guest); err == nil {
-			return os.WriteFile(nativeFile(dir), code.Encode(), 0o644)
-		}
+// Options choose the compiler.
+type Options struct {
+	// Wazero leaves package native unused.
+	Wazero bool
+}
+
+// tryNative calls use, unless package native is not to be used. If that fails or the host cannot use the package,
+// fallback says why.
+func (o Options) tryNative(use func() error) (ok bool, fallback string) {
+	switch {
+	case o.Wazero:
+		return false, ""
+	case Portable():
+		return false, "SEEDFALL_PORTABLE is set"
+	case runtime.GOOS != "linux" || runtime.GOARCH != "amd64":
+		return false, "the faster compiler needs linux/amd64, and this host is " + runtime.GOOS + "/" + runtime.GOARCH
+	case !native.Supported():
+		return false, "the faster compiler needs a CPU with BMI1, BMI2, POPCNT and SSE4.1"
 	}
-	return compileInto(dir, probe, guest.Code)
+	if err := use(); err != nil {
+		return false, "the faster compiler failed: " + err.Error()
+	}
+	return true, ""
+}
+
+// Precompile stores a guest's machine code in dir. fallback is as in a Program.
+func (o Options) Precompile(guest *wasm.Guest, dir string) (fallback string, err error) {
+	var code *native.Code
+	ok, fallback := o.tryNative(func() (err error) {
+		code, err = compileNative(guest)
+		return err
+	})
+	if ok {
+		return "", os.WriteFile(nativeFile(dir), code.Encode(), 0o644)
+	}
+	return fallback, compileInto(dir, emptyModule, guest.Code)
 }
 
 // Load compiles a guest, unless dir has its code from Precompile.
-func Load(guest *wasm.Guest, dir string) (p *Program, err error) {
+func (o Options) Load(guest *wasm.Guest, dir string) (p *Program, err error) {
 	p = &Program{image: memory.NewImage(guest.Data, guest.Size)}
-	if Native() {
-		if p.compiled, p.Precompiled, err = loadNative(guest, dir); err == nil {
-			return p, nil
-		}
+	ok, fallback := o.tryNative(func() (err error) {
+		p.compiled, p.Precompiled, err = loadNative(guest, dir)
+		return err
+	})
+	if ok {
+		return p, nil
 	}
+	p.Fallback = fallback
 	if p.compiled, p.Precompiled, err = loadWazero(guest, dir); err != nil {
 		return nil, err
 	}
@@ -63,11 +97,28 @@ func Load(guest *wasm.Guest, dir string) (p *Program, err error) {
 
 // Close frees the Program. No process may be running it.
 func (p *Program) Close() error {
-	err := p.compiled.Close()
+	return errors.Join(p.compiled.Close(), p.closeIdle())
+}
+
+func (p *Program) closeIdle() (err error) {
 	for _, in := range p.idle {
 		err = errors.Join(err, in.space.Close())
 	}
 	p.idle = nil
+	return err
+}
+
+// Trim frees the memory of the instances that no process is using.
+func (p *Program) Trim() (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, ok := p.compiled.(*wazeroCode); !ok {
+		return p.closeIdle()
+	}
+	// wazero holds every module that it has made, so its instances are reset and kept.
+	for _, in := range p.idle {
+		err = errors.Join(err, in.space.Load(p.image))
+	}
 	return err
 }
 

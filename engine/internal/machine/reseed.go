@@ -12,7 +12,7 @@ import (
 // the runtime's generators, which serve math/rand, the order of maps and select.
 func (c *CPU) Reseed() {
 	p := c.Process
-	c.stream = rng.New(p.Env.Seed, "preempt", p.Name, strconv.Itoa(p.ID()))
+	c.stream = rng.New(p.Host.Env.Seed, "preempt", p.Host.Name, strconv.Itoa(p.ID()))
 	switch c.strategy {
 	case plan.PreemptRandom:
 		c.switchAt = c.spent() + 1 + c.stream.Exponential(c.every)
@@ -20,17 +20,17 @@ func (c *CPU) Reseed() {
 		c.reshuffleAt = c.spent()
 	}
 	if shared := c.in.shared; shared.Random != 0 {
-		stream := rng.New(p.Env.Seed, "runtime", p.Name)
+		stream := rng.New(p.Host.Env.Seed, "runtime", p.Host.Name)
 		stream.Fill(c.in.at(uint64(shared.Random), abi.RandomSize))
 		stream.Fill(c.in.at(uint64(shared.CheapRandom), 8))
 	}
 }
 
-// Rescale draws anew how often the process is preempted, if the config leaves that to the seed. Reseed must follow.
+// Rescale implements Executor.
 func (c *CPU) Rescale(config *plan.Preempt) { c.every = newPreempter(config, c.Process).every }
 
-// Calm makes the process go on as under the strategy none.
-func (c *CPU) Calm() {
+// StopPreempting implements Executor.
+func (c *CPU) StopPreempting() {
 	c.strategy, c.switchAt, c.reshuffleAt = plan.PreemptNone, never, never
 	c.in.shared.Order = abi.OrderFIFO
 }

@@ -25,9 +25,9 @@ type wazeroCode struct {
 	module  wazero.CompiledModule
 }
 
-// probe is the smallest module. wazero names its cache entry after this CPU and wazero's version, so a directory
+// emptyModule is the smallest module. wazero names its cache entry after this CPU and wazero's version, so a directory
 // that has that entry was filled for a host like this one.
-var probe = []byte("\x00asm\x01\x00\x00\x00")
+var emptyModule = []byte("\x00asm\x01\x00\x00\x00")
 
 func compileInto(dir string, modules ...[]byte) error {
 	w, err := openWazero(dir)
@@ -40,14 +40,14 @@ func compileInto(dir string, modules ...[]byte) error {
 	return errors.Join(err, w.Close())
 }
 
-// suits reports whether Precompile filled dir for a host like this one. Asking wazero itself would write there.
-func suits(dir string) bool {
+// filledForThisHost reports whether Precompile filled dir for a host like this one. Asking wazero itself would write there.
+func filledForThisHost(dir string) bool {
 	scratch, err := os.MkdirTemp("", "seedfall")
 	if err != nil {
 		return false
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	if compileInto(scratch, probe) != nil {
+	if compileInto(scratch, emptyModule) != nil {
 		return false
 	}
 	entries, _ := fs.Glob(os.DirFS(scratch), "*/*")
@@ -59,7 +59,7 @@ func suits(dir string) bool {
 }
 
 func loadWazero(guest *wasm.Guest, dir string) (_ compiled, precompiled bool, err error) {
-	if precompiled = dir != "" && suits(dir); !precompiled {
+	if precompiled = dir != "" && filledForThisHost(dir); !precompiled {
 		dir = ""
 	}
 	w, err := openWazero(dir)
@@ -119,6 +119,8 @@ type wazeroCore struct {
 	memory        api.Memory
 	start, resume api.Function
 	globals       [wasm.Globals]api.MutableGlobal
+	// probes is empty unless the guest has them.
+	probes []api.MutableGlobal
 	// size is how large wazero believes the memory to be.
 	size uint64
 }
@@ -143,6 +145,11 @@ func (w *wazeroCode) instantiate(in *instance) error {
 		}
 		c.globals[i] = global
 	}
+	for i := range wasm.ProbeGlobals {
+		if global, ok := module.ExportedGlobal(strconv.Itoa(wasm.Globals + i)).(api.MutableGlobal); ok {
+			c.probes, in.probes = append(c.probes, global), new([wasm.ProbeGlobals]uint64)
+		}
+	}
 	in.core, in.globals = c, new([wasm.Globals]uint64)
 	return nil
 }
@@ -161,9 +168,28 @@ func (c *wazeroCore) fit() {
 	}
 }
 
-func (c *wazeroCore) hostCall(stack []uint64) uint64 {
+// getProbes and setProbes copy the globals of probes from and to the module.
+func (c *wazeroCore) getProbes() {
+	for i, global := range c.probes {
+		c.in.probes[i] = global.Get()
+	}
+}
+
+func (c *wazeroCore) setProbes() {
+	for i, global := range c.probes[:min(len(c.probes), wasm.ProbeLocals)] {
+		global.Set(c.in.probes[i])
+	}
+}
+
+func (c *wazeroCore) hostCall(stack []uint64) (result uint64) {
 	c.in.globals[wasm.GlobalFuel] = c.globals[wasm.GlobalFuel].Get()
-	result := c.in.cpu.hostCall((*[8]uint64)(stack))
+	if c.probes == nil {
+		result = c.in.cpu.hostCall((*[8]uint64)(stack))
+	} else {
+		c.getProbes()
+		result = c.in.cpu.probedHostCall((*[8]uint64)(stack))
+		c.setProbes()
+	}
 	c.globals[wasm.GlobalFuel].Set(c.in.globals[wasm.GlobalFuel])
 	c.globals[wasm.GlobalPause].Set(c.in.globals[wasm.GlobalPause])
 	c.fit()
@@ -179,7 +205,9 @@ func (c *wazeroCore) run(resume bool) (trap string, err error) {
 	for i, global := range c.globals {
 		global.Set(c.in.globals[i])
 	}
+	c.setProbes()
 	err = entry.CallWithStack(c, nil)
+	c.getProbes()
 	for i, global := range c.globals {
 		c.in.globals[i] = global.Get()
 	}

@@ -37,7 +37,7 @@ func NewImage(data []byte, size uint64) *Image {
 	for i := 0; len(data) > 0; i++ {
 		var c chunk
 		data = data[copy(c[:], data):]
-		image.heap[i] = keep(&c, nil)
+		image.heap[i] = shareOrCopy(&c, nil)
 	}
 	return image
 }
@@ -53,8 +53,8 @@ func (m *Image) Size() int {
 	return chunks * chunkSize
 }
 
-// keep returns an immutable chunk that equals live, which is before if it can be.
-func keep(live, before *chunk) *chunk {
+// shareOrCopy returns an immutable chunk that equals live: before if that is the same, nil for zeros, or else a copy.
+func shareOrCopy(live, before *chunk) *chunk {
 	switch {
 	case before != nil && *live == *before:
 		return before
@@ -72,12 +72,12 @@ func (s *Space) Snapshot() *Image {
 	copy(image.heap, s.base.heap)
 	s.written(s.heapEnd, true, func(from, to uint64) {
 		for addr := from; addr < to; addr += chunkSize {
-			image.heap[addr/chunkSize] = keep(s.chunkAt(addr), image.heap[addr/chunkSize])
+			image.heap[addr/chunkSize] = shareOrCopy(s.chunkAt(addr), image.heap[addr/chunkSize])
 		}
 	})
 	for _, r := range s.regions {
 		for addr := range s.Touched(r.addr, (r.used+chunkSize-1)&^(chunkSize-1), chunkSize) {
-			if c := keep(s.chunkAt(addr), s.base.mappedAt(addr)); c != nil {
+			if c := shareOrCopy(s.chunkAt(addr), s.base.mappedAt(addr)); c != nil {
 				image.mapped = append(image.mapped, mappedChunk{addr, c})
 			}
 		}
@@ -88,10 +88,11 @@ func (s *Space) Snapshot() *Image {
 
 // Load makes the Space what it was when image was taken.
 func (s *Space) Load(image *Image) error {
-	// While there are regions, a wild pointer can reach the gap below them. So all that is above the heap goes,
-	// and not just what was handed out.
+	// A wild pointer can reach what lies between regions. So all that is above the heap goes, and not just what was
+	// handed out.
+	s.closeGap()
 	kept := min(s.heapEnd, max(image.heapEnd, keptResident))
-	s.scrub(kept, s.highest)
+	s.zeroPages(kept, s.highest)
 	s.written(kept, false, func(from, to uint64) {
 		for addr := from; addr < min(to, image.heapEnd); addr += chunkSize {
 			s.restore(addr, image.heapAt(addr))
@@ -109,7 +110,7 @@ func (s *Space) Load(image *Image) error {
 
 	s.layout, s.base, s.highest = image.layout, image, 0
 	s.regions = slices.Clone(image.regions)
-	if s.fit(); s.err != nil {
+	if s.updateAccess(); s.err != nil {
 		return s.err
 	}
 	for addr := kept; addr < image.heapEnd; addr += chunkSize {
@@ -156,8 +157,8 @@ func (m *Image) mappedAt(addr uint64) *chunk {
 // written visits ranges below end that hold every page that may differ from the base Image. With forget, the pages
 // count as unwritten from now on. A range may be visited twice.
 func (s *Space) written(end uint64, forget bool, visit func(from, to uint64)) {
-	if end > 0 && (!s.watched || !scanWritten(s.buffer[:end], forget, visit)) {
-		s.watched = false
+	if end > 0 && (!s.tracksWrites || !scanWritten(s.buffer[:end], forget, visit)) {
+		s.tracksWrites = false
 		visit(0, end)
 	}
 }

@@ -19,7 +19,7 @@ func TestImagesAgreeWithAModel(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Logf("portable %v, watched %v", options.Portable, s.watched)
+		t.Logf("portable %v, watched %v", options.Portable, s.tracksWrites)
 		random := rng.New(1)
 		images := []saved{{NewImage(append(make([]byte, 5000), 7), 1<<20), map[uint64]byte{5000: 7}}}
 		var model map[uint64]byte

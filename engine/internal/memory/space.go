@@ -42,14 +42,16 @@ type Space struct {
 	// buffer is the guest's part of reservation. Exactly its first accessible bytes can be touched.
 	reservation, buffer []byte
 	accessible          uint64
+	// gap is the zero span until a process has had a region.
+	gap span
 	// highest is the most that has been accessible since the last Load.
 	highest uint64
 	// base is the last Image loaded or taken, whose chunks the next one shares.
 	base *Image
-	// watched is whether the host keeps track of which pages are written.
-	watched bool
-	options Options
-	err     error
+	// tracksWrites is whether the host keeps track of which pages are written.
+	tracksWrites bool
+	options      Options
+	err          error
 }
 
 // Options say what a Space has besides the guest's memory.
@@ -70,7 +72,7 @@ func NewSpace(options Options) (*Space, error) {
 		return nil, fmt.Errorf("reserving address space for a node (is `ulimit -v` set?): %w", err)
 	}
 	s := &Space{reservation: reservation, buffer: reservation[start:][:Size:Size], base: &emptyImage, options: options}
-	s.watched = !options.Portable && watch(s.buffer)
+	s.tracksWrites = !options.Portable && trackWrites(s.buffer)
 	if options.Below > 0 {
 		if err := protect(s.Below(), true); err != nil {
 			return nil, errors.Join(err, s.Close())
@@ -94,14 +96,19 @@ func (s *Space) check(err error) {
 	}
 }
 
-// fit makes accessible exactly what lies below End, and reports whether it could.
-func (s *Space) fit() bool {
-	if end := s.End(); end != s.accessible {
+// updateAccess makes accessible exactly what lies below End, and reports whether it could.
+func (s *Space) updateAccess() bool {
+	s.updateGap()
+	s.setAccessible(s.End())
+	s.highest = max(s.highest, s.accessible)
+	return s.err == nil
+}
+
+func (s *Space) setAccessible(end uint64) {
+	if end != s.accessible {
 		s.check(protect(s.buffer[min(end, s.accessible):max(end, s.accessible)], end > s.accessible))
 		s.accessible = end
 	}
-	s.highest = max(s.highest, s.accessible)
-	return s.err == nil
 }
 
 // Buffer returns the whole address space, for the wasm engine. It never moves.
@@ -130,7 +137,7 @@ func (s *Space) Grow(end uint64) bool {
 	if end > s.heapEnd {
 		s.heapEnd = min(roundUp(end)+heapStep, s.heapLimit)
 	}
-	return s.fit()
+	return s.updateAccess()
 }
 
 // Bytes returns size bytes at addr, if they lie within the heap or within one region. In a region they count as
@@ -179,16 +186,16 @@ func (s *Space) Reserve(size uint64) (addr uint64, ok bool) {
 		return 0, false
 	}
 	s.regions = slices.Insert(s.regions, i, region{addr: addr, size: size})
-	s.scrub(addr, addr+size)
-	return addr, s.fit()
+	s.zeroPages(addr, addr+size)
+	return addr, s.updateAccess()
 }
 
 // Release gives back the region that Reserve returned at addr.
 func (s *Space) Release(addr uint64) {
 	if i, found := s.search(addr); found {
-		s.scrub(addr, addr+s.regions[i].size)
+		s.zeroPages(addr, addr+s.regions[i].size)
 		s.regions = slices.Delete(s.regions, i, i+1)
-		s.fit()
+		s.updateAccess()
 	}
 }
 
@@ -196,19 +203,19 @@ func (s *Space) Release(addr uint64) {
 func (s *Space) Shrink(addr, size uint64) {
 	if i, found := s.search(addr); found && roundUp(size) < s.regions[i].size {
 		r := &s.regions[i]
-		s.scrub(addr+roundUp(size), addr+r.size)
+		s.zeroPages(addr+roundUp(size), addr+r.size)
 		r.size = roundUp(size)
 		r.used = min(r.used, r.size)
-		s.fit()
+		s.updateAccess()
 	}
 }
 
-// scrub zeroes whole pages without touching them.
-func (s *Space) scrub(from, to uint64) {
+// zeroPages zeroes whole pages without touching them.
+func (s *Space) zeroPages(from, to uint64) {
 	if from >= to || !s.options.Portable && discard(s.buffer[from:to]) == nil {
 		return
 	}
-	s.watched = false
+	s.tracksWrites = false
 	edge := min(max(from, s.accessible), to)
 	if from < edge {
 		s.check(decommit(s.buffer[from:edge], true))

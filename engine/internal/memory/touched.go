@@ -5,8 +5,9 @@ import (
 	"os"
 )
 
-// fewBytes is as much as is quicker to read than to ask the host about.
-const fewBytes = 1 << 20
+// minBytesToAsk is the size up to which reading a range is quicker than asking the host which of its pages were
+// touched.
+const minBytesToAsk = 1 << 20
 
 // Touched yields in order, with their addresses, at least those blocks of a range that are not all zeros. Which others
 // it yields depends on the host, and must make no difference to the caller. It lets a mapping of gigabytes cost only
@@ -25,7 +26,7 @@ func (s *Space) Touched(addr, size, block uint64) iter.Seq2[uint64, []byte] {
 			return true
 		}
 		var backed []byte
-		if size > fewBytes && !s.options.Portable {
+		if size > minBytesToAsk && !s.options.Portable {
 			backed = backedPages(s.buffer[start:end])
 		}
 		if backed == nil {

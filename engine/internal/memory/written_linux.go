@@ -27,8 +27,8 @@ var userFaults = sync.OnceValues(func() (fd uintptr, ok bool) {
 
 func addressOf(b []byte) uint64 { return uint64(uintptr(unsafe.Pointer(&b[0]))) }
 
-// watch reports whether scanWritten will work on pages.
-func watch(pages []byte) bool {
+// trackWrites reports whether scanWritten will work on pages.
+func trackWrites(pages []byte) bool {
 	const request, writeProtect = 0xc020aa00, 2
 	fd, ok := userFaults()
 	if ok {
@@ -43,7 +43,7 @@ func scanWritten(pages []byte, forget bool, visit func(from, to uint64)) bool {
 	type scan struct {
 		size, flags, start, end, walkEnd      uint64
 		ranges                                *[256][3]uint64
-		room, mostPages                       uint64
+		room, maxPages                        uint64
 		inverted, allOf, anyOf, distinguished uint64
 	}
 	f, err := pageMap()
@@ -71,5 +71,5 @@ func scanWritten(pages []byte, forget bool, visit func(from, to uint64)) bool {
 	return true
 }
 
-// discard makes pages zeros again, and leaves them watched.
+// discard makes pages zeros again, and goes on tracking writes to them.
 func discard(pages []byte) error { return unix.Madvise(pages, unix.MADV_DONTNEED) }

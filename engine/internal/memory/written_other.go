@@ -4,10 +4,10 @@ package memory
 
 import "errors"
 
-// watch reports that this host cannot say which pages have been written.
-func watch([]byte) bool { return false }
+// trackWrites reports that this host cannot say which pages have been written.
+func trackWrites([]byte) bool { return false }
 
 func scanWritten([]byte, bool, func(from, to uint64)) bool { return false }
 
-// discard leaves it to decommit.
+// discard fails on this host, so the caller uses decommit.
 func discard([]byte) error { return errors.ErrUnsupported }

@@ -111,7 +111,7 @@ const (
 // assembler writes amd64 instructions.
 type assembler struct {
 	code []byte
-	// labels has the position of each label of the function in hand, and uses the 32-bit fields that refer to them.
+	// labels has the position of each label of the current function, and uses the 32-bit fields that refer to them.
 	labels []int32
 	uses   []use
 }

@@ -1,8 +1,9 @@
 // Package native compiles guests to amd64 and runs them on Linux. It is a fast path: a guest does exactly what it
 // does on wazero, which runs it everywhere else and whenever this package refuses it.
 //
-// It is small and quick because it knows Go's code. That has few locals, and none that lives across a call; its jumps
-// go through a dispatcher that can be seen through; and it keeps its stack pointer in a global that is worth a register.
+// It is small and quick because it accepts only what Go's compiler emits. Such code has few locals, and none that lives
+// across a call. Its jumps go through a dispatcher, which this package replaces with direct jumps. Its stack pointer is
+// a global, which this package keeps in a register.
 //
 // A guest stays confined without bounds checks. It reaches memory only by a zero-extended 32-bit address and an offset,
 // and all that they can add up to is reserved for it. It calls and jumps only through tables whose index is checked.
@@ -26,8 +27,8 @@ type Code struct {
 	start, resume int32
 }
 
-// mostText keeps every distance within 32 bits.
-const mostText = 1 << 30
+// maxText keeps every distance within 32 bits.
+const maxText = 1 << 30
 
 // Compile translates a guest. An error means only that wazero must do it.
 func Compile(listing *wasm.Listing) (code *Code, err error) {
@@ -65,7 +66,7 @@ func Compile(listing *wasm.Listing) (code *Code, err error) {
 		l.lower(index, f)
 		g.align(16)
 		starts[index] = g.here()
-		if g.function(&l.body); len(g.code) > mostText {
+		if g.function(&l.body); len(g.code) > maxText {
 			panic(refusal("the program is too large"))
 		}
 	}

@@ -21,6 +21,26 @@ func list(t testing.TB, dir string, options wasm.Options) *wasm.Listing {
 	return listing
 }
 
+// requireShortcuts checks that compiled Go code meets the conditions of what makes it fast. Were it not to, it would
+// still be right.
+func requireShortcuts(t *testing.T, listing *wasm.Listing, options wasm.Options) {
+	flat := 0
+	for index := listing.Imports(); index < listing.Len(); index++ {
+		f, err := listing.Body(index)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, _, ok := f.Dispatcher(); ok {
+			if flat++; !listing.MirrorsSP(f) {
+				t.Errorf("%s does not mirror the stack pointer", listing.Name(index))
+			}
+		}
+	}
+	if options.Flat && flat < listing.Len()*8/10 {
+		t.Errorf("only %d of %d functions have a dispatcher", flat, listing.Len())
+	}
+}
+
 // A refusal would go unnoticed elsewhere, as wazero takes over.
 func TestCompilesWhatGoEmits(t *testing.T) {
 	for _, options := range []wasm.Options{{Flat: true}, {}} {
@@ -29,6 +49,7 @@ func TestCompilesWhatGoEmits(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		requireShortcuts(t, listing, options)
 		file := code.Encode()
 		t.Logf("%+v: %d functions, %d bytes", options, listing.Len(), len(file))
 		if again, _ := native.Compile(listing); !bytes.Equal(again.Encode(), file) {

@@ -9,11 +9,14 @@ import (
 // Context is what the host and the code share. It lies just below a guest's memory, where no address of the guest's
 // can reach, and the native stack grows down from it.
 type Context struct {
+	// Probes are the further globals of a guest that has them. They come first, as the rest must be within a short offset.
+	Probes [wasm.ProbeGlobals]uint64
+
 	hostStack, hostFrame, guestStack, trapAt uintptr
 	// Size is the size of memory. Nothing beyond it may be mapped, up to Reach.
 	Size uint64
 	// Arguments are those of the host call in progress.
-	Arguments [mostArguments]uint64
+	Arguments [maxArguments]uint64
 	Globals   [wasm.Globals]uint64
 }
 
@@ -40,8 +43,14 @@ func ContextIn(below []byte) *Context {
 }
 
 func contextAt(offset uintptr) operand { return at(regMemory, int32(offset)-contextSize) }
-func globalAt(i int) operand           { return contextAt(unsafe.Offsetof(Context{}.Globals) + 8*uintptr(i)) }
 func argumentAt(i int) operand         { return contextAt(unsafe.Offsetof(Context{}.Arguments) + 8*uintptr(i)) }
+
+func globalAt(i int) operand {
+	if i >= wasm.Globals {
+		return contextAt(unsafe.Offsetof(Context{}.Probes) + 8*uintptr(i-wasm.Globals))
+	}
+	return contextAt(unsafe.Offsetof(Context{}.Globals) + 8*uintptr(i))
+}
 
 // Trap is something that wasm forbids.
 type Trap int
@@ -54,6 +63,7 @@ const (
 	Overflow
 	BadCall
 	WrongType
+	StackOverflow
 	trapKinds
 )
 
@@ -61,6 +71,14 @@ const (
 func (t Trap) String() string {
 	return [...]string{
 		"out of bounds memory access", "unreachable", "integer divide by zero", "integer overflow",
-		"invalid table access", "indirect call type mismatch",
+		"invalid table access", "indirect call type mismatch", "stack overflow",
 	}[t]
+}
+
+// In describes a trap in a function. Where the stack ends depends on the compiler, so an overflow names none.
+func (t Trap) In(function string) string {
+	if t == StackOverflow {
+		return t.String()
+	}
+	return t.String() + " in " + function
 }

@@ -35,7 +35,7 @@ func (l *lowerer) followJump() bool {
 	to, ok := l.dispatched(l.at-1, 0)
 	if ok {
 		l.at += 2
-		l.settleBelow(0)
+		l.spillBelow(0)
 		l.jump(stmtJump, to, nil)
 	}
 	return ok
@@ -60,32 +60,32 @@ func (l *lowerer) control(in wasm.Instr) {
 	case wasm.OpEnd:
 		l.close()
 	case wasm.OpBr:
-		l.settleBelow(0)
+		l.spillBelow(0)
 		l.jump(stmtJump, l.target(in.Arg), nil)
 	case wasm.OpBrIf:
-		l.settleBelow(1)
+		l.spillBelow(1)
 		l.jump(stmtJumpIf, l.target(in.Arg), l.pop(wasm.I32))
 	case wasm.OpBrTable:
 		var table []label
 		for _, depth := range l.function.Tables[in.Arg] {
 			table = append(table, l.target(int64(depth)))
 		}
-		l.settleBelow(1)
+		l.spillBelow(1)
 		l.effect(stmt{kind: stmtSwitch, arg: int64(len(l.tables)), a: l.pop(wasm.I32)})
 		l.tables = append(l.tables, table)
 		if l.at-1 == l.table {
 			l.zeroEntry, l.inCold = table[0], false
 		}
 	case wasm.OpReturn:
-		l.giveBack()
+		l.lowerReturn()
 	case wasm.OpUnreachable:
-		l.settleBelow(0)
+		l.spillBelow(0)
 		l.effect(stmt{kind: stmtTrap})
 	}
 }
 
-func (l *lowerer) giveBack() {
-	l.settleBelow(len(l.signature.Results))
+func (l *lowerer) lowerReturn() {
+	l.spillBelow(len(l.signature.Results))
 	s := stmt{kind: stmtReturn}
 	for _, t := range l.signature.Results {
 		s.a = l.pop(t)
@@ -96,9 +96,9 @@ func (l *lowerer) giveBack() {
 func (l *lowerer) open(op wasm.Opcode) {
 	b := block{label: l.newLabel(), orElse: noLabel, isLoop: op == wasm.OpLoop}
 	if op != wasm.OpIf {
-		l.settleBelow(0)
+		l.spillBelow(0)
 	} else {
-		l.settleBelow(1)
+		l.spillBelow(1)
 		condition := l.pop(wasm.I32)
 		if to, ok := l.dispatched(l.at, 1); ok && l.function.Code[l.at+3].Op == wasm.OpEnd {
 			l.at += 4
@@ -158,7 +158,7 @@ func (l *lowerer) close() {
 	b := &l.blocks[len(l.blocks)-1]
 	if len(l.blocks) == 1 {
 		if !l.dead {
-			l.giveBack()
+			l.lowerReturn()
 		}
 		return
 	}

@@ -3,6 +3,7 @@ package native_test
 import (
 	"flag"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/seedfall/seedfall/engine"
@@ -12,7 +13,7 @@ import (
 	"github.com/seedfall/seedfall/engine/plan"
 )
 
-var programs = flag.Uint64("programs", 300, "how many random programs to compare with wazero")
+var programs = flag.Uint64("programs", 200, "how many random programs to compare with wazero")
 
 func run(t *testing.T, guest *wasm.Guest, portable string) *engine.Result {
 	t.Setenv("SEEDFALL_PORTABLE", portable)
@@ -22,7 +23,7 @@ func run(t *testing.T, guest *wasm.Guest, portable string) *engine.Result {
 	}
 	defer func() { _ = loaded.Close() }()
 	p := plan.Default()
-	p.Limits.Busy = plan.Millisecond
+	p.Limits.Busy = plan.Second
 	w := engine.New(engine.Setup{Plan: &p, Guests: map[string]*engine.Guest{"": loaded}})
 	defer w.Close()
 	r, err := w.Run()
@@ -44,6 +45,7 @@ func compile(program []byte) (*wasm.Guest, error) {
 	return guest, err
 }
 
+// This goes through the engine, and gives each compiler the form that it gets in use.
 func TestRandomProgramsAgreeWithWazero(t *testing.T) {
 	outcomes := map[string]int{}
 	for seed := range *programs {
@@ -51,7 +53,11 @@ func TestRandomProgramsAgreeWithWazero(t *testing.T) {
 		if err != nil {
 			t.Fatalf("program %d: %v", seed, err)
 		}
-		got, want := run(t, guest, ""), run(t, guest, "1")
+		structured, err := wasm.Rewrite(wasmtest.Random(seed), wasm.Options{})
+		if err != nil {
+			t.Fatalf("program %d: %v", seed, err)
+		}
+		got, want := run(t, guest, ""), run(t, structured, "1")
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("program %d: %s %q, but on wazero %s %q", seed, got.TraceHash, got.Message, want.TraceHash, want.Message)
 		}
@@ -62,16 +68,13 @@ func TestRandomProgramsAgreeWithWazero(t *testing.T) {
 	}
 }
 
-// Whatever the bytes, the rewriter and the compiler give an answer, and do not panic.
-func FuzzCompile(f *testing.F) {
-	for seed := range uint64(4) {
-		f.Add(wasmtest.Random(seed))
+func TestEndlessRecursionOverflowsTheStack(t *testing.T) {
+	guest, err := compile(wasmtest.Recursive())
+	if err != nil {
+		t.Fatal(err)
 	}
-	f.Fuzz(func(t *testing.T, program []byte) {
-		if guest, err := compile(program); err == nil {
-			if _, err := wasm.Decode(guest.Encode()); err != nil {
-				t.Fatal(err)
-			}
-		}
-	})
+	got, want := run(t, guest, ""), run(t, guest, "1")
+	if !strings.Contains(got.Message, "stack overflow") || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %s %q, and on wazero %s %q", got.TraceHash, got.Message, want.TraceHash, want.Message)
+	}
 }

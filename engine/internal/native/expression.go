@@ -23,34 +23,35 @@ func (g *generator) take(float bool) reg {
 	return r
 }
 
-// lend frees a destination while an operand of the other kind is evaluated, as its need counts on.
-func (g *generator) lend(r reg) { g.free |= 1 << r & scratch }
+// freeTemporarily frees a destination register while an operand of the other kind, float or integer, is evaluated. The
+// operand's need assumes that it is free.
+func (g *generator) freeTemporarily(r reg) { g.free |= 1 << r & scratch }
 
 // slot is where a local is kept if it has no register, and across calls. Signals run on a stack of their own, so
 // nothing disturbs what lies below the stack pointer.
 func slot(local int) operand { return at(rsp, int32(-8*(local+1))) }
 
-// home returns where a local is.
-func (g *generator) home(local int) operand {
+// location returns where a local is.
+func (g *generator) location(local int) operand {
 	if r := g.registers[local]; r != noReg {
 		return register(r)
 	}
 	return slot(local)
 }
 
-// unwrapped looks through conversions that leave the low 32 bits as they are.
-func unwrapped(e *expr) *expr {
+// skipConversions looks through conversions that leave the low 32 bits as they are.
+func skipConversions(e *expr) *expr {
 	for e.op == opWrap || e.op == opExtendU || e.op == opExtendS {
 		e = e.a
 	}
 	return e
 }
 
-// resident returns the register that holds e already, or noReg. If e is an i32 the upper half may be anything.
-func (g *generator) resident(e *expr) reg {
+// registerOf returns the register that holds e already, or noReg. If e is an i32 the upper half may be anything.
+func (g *generator) registerOf(e *expr) reg {
 	switch {
 	case e.typ == wasm.I32:
-		e = unwrapped(e)
+		e = skipConversions(e)
 	case e.op == opExtendU:
 		e = e.a
 	}
@@ -62,7 +63,7 @@ func (g *generator) resident(e *expr) reg {
 
 // inRegister returns a register with e, which is not to be changed. It uses spare if it must, or takes one.
 func (g *generator) inRegister(e *expr, spare reg) reg {
-	if r := g.resident(e); r != noReg {
+	if r := g.registerOf(e); r != noReg {
 		return r
 	}
 	if spare == noReg {
@@ -76,22 +77,31 @@ func (g *generator) inRegister(e *expr, spare reg) reg {
 func (g *generator) operand(e *expr, spare reg) operand {
 	inner := e
 	if e.typ == wasm.I32 {
-		inner = unwrapped(e)
+		inner = skipConversions(e)
 	}
 	switch {
 	case inner.isLocal():
-		return g.home(int(inner.arg))
+		return g.location(int(inner.arg))
 	case inner.op == wasm.OpGlobalGet:
 		return globalAt(int(inner.arg))
 	case inner.op == wasm.OpF32Const, inner.op == wasm.OpF64Const:
 		return labelled(g.literal(uint64(inner.arg)))
-	case inner.op >= wasm.OpI32Load && inner.op <= wasm.OpF64Load:
+	case inner.op >= wasm.OpI32Load && inner.op <= wasm.OpF64Load && isWide(inner.typ) == isWide(e.typ):
 		if spare >= xmm0 {
 			spare = noReg
 		}
 		return g.address(inner.a, inner.arg, spare)
 	}
 	return register(g.inRegister(e, spare))
+}
+
+// lowBytes is operand for an instruction that may read only a part of e. A load is still made in full, since it must
+// trap if any of it is out of bounds.
+func (g *generator) lowBytes(e *expr, spare reg) operand {
+	if isLoad(skipConversions(e).op) {
+		return register(g.inRegister(e, spare))
+	}
+	return g.operand(e, spare)
 }
 
 // address returns the guest's memory at an i32 plus an offset. That is at most 8 GiB from its start, all of which is
@@ -113,12 +123,12 @@ func (g *generator) address(e *expr, offset int64, spare reg) operand {
 	return sum(regMemory, spare, int32(offset))
 }
 
-// evaluate puts e in dst. Unless e is safe for it, dst must not be a local that e reads.
+// evaluate puts e in dst. Unless canEvaluateInPlace allows it, dst must not be a local that e reads.
 func (g *generator) evaluate(e *expr, dst reg) {
 	free := g.free
 	switch {
 	case e.op == wasm.OpSelect:
-		g.choose(e, dst)
+		g.evaluateSelect(e, dst)
 	case isFloat(e.typ):
 		g.evaluateFloat(e, dst)
 	default:
@@ -127,15 +137,16 @@ func (g *generator) evaluate(e *expr, dst reg) {
 	g.free = free
 }
 
-// safe reports whether e can be evaluated in the register of a local: whether it is done with the local by then.
-func safe(e *expr, local int) bool {
+// canEvaluateInPlace reports whether e can be evaluated in the register of a local, which is so if e has finished
+// reading the local by the time that the register is first written.
+func canEvaluateInPlace(e *expr, local int) bool {
 	switch {
 	case e.reads&(1<<local) == 0, e.isLocal():
 		return true
 	case e.c != nil:
 		return false
 	}
-	return safe(e.a, local) && (e.b == nil || e.b.reads&(1<<local) == 0)
+	return canEvaluateInPlace(e.a, local) && (e.b == nil || e.b.reads&(1<<local) == 0)
 }
 
 var loadCodes = [...]code{cMovsx8, cMovzx8, cMovsx16, cMovzx16, cMovsx32, cMov}
@@ -148,8 +159,8 @@ func (g *generator) evaluateInteger(e *expr, dst reg, wide bool) {
 	case e.isConst():
 		g.constant(dst, uint64(uint32(e.arg)))
 	case e.isLocal():
-		if home := g.home(int(e.arg)); home != register(dst) || !wide && e.typ == wasm.I64 {
-			g.load(wide, dst, home)
+		if location := g.location(int(e.arg)); location != register(dst) || !wide && e.typ == wasm.I64 {
+			g.load(wide, dst, location)
 		}
 	case e.op == wasm.OpGlobalGet:
 		g.load(wide, dst, globalAt(int(e.arg)))
@@ -170,9 +181,11 @@ func (g *generator) evaluateInteger(e *expr, dst reg, wide bool) {
 		signed := c == cMovsx8 || c == cMovsx16 || c == cMovsx32
 		g.op(c, wide && signed, dst, g.address(e.a, e.arg, dst))
 	case isLoad(e.op):
-		g.load(wide, dst, g.address(e.a, e.arg, dst))
+		if g.load(true, dst, g.address(e.a, e.arg, dst)); !wide {
+			g.load(false, dst, register(dst))
+		}
 	case e.op >= opI64Extend8 && e.op <= opI64Extend32:
-		g.op(loadCodes[2*(e.op-opI64Extend8)], wide, dst, g.operand(e.a, dst))
+		g.op(loadCodes[2*(e.op-opI64Extend8)], wide, dst, g.lowBytes(e.a, dst))
 	case isCompare(e.op):
 		g.op(cSet|code(g.test(e, dst)), false, 0, register(dst))
 		g.op(cMovzx8, false, dst, register(dst))
@@ -197,7 +210,8 @@ func lowBitsSuffice(e *expr) bool {
 // left evaluates the first operand of a binary operation.
 func (g *generator) left(e *expr, dst reg, wide bool) {
 	free := g.free
-	g.evaluateInteger(e.a, dst, wide)
+	// A load has to be made in full anyway, and the operation clears the upper half.
+	g.evaluateInteger(e.a, dst, wide || e.a.op == wasm.OpI64Load && arithmeticOf(e.op) < shl)
 	g.free = free
 }
 
@@ -212,7 +226,7 @@ func (g *generator) binary(e *expr, op arithmetic, dst reg, wide bool) {
 	}
 	if op == and && e.b.isConst() {
 		if c, ok := maskCodes[e.b.arg]; ok {
-			g.op(c, false, dst, g.operand(e.a, dst))
+			g.op(c, false, dst, g.lowBytes(e.a, dst))
 			return
 		}
 	}
@@ -230,6 +244,8 @@ func (g *generator) binary(e *expr, op arithmetic, dst reg, wide bool) {
 	case e.b.isImmediate():
 		g.immediate(binaryCodes[op], wide, register(dst), int32(e.b.arg))
 		g.flagsOf, g.flagsAt = dst, g.here()
+	case !wide && e.typ == wasm.I64:
+		g.op(binaryCodes[op], false, dst, g.lowBytes(e.b, noReg))
 	default:
 		g.op(binaryCodes[op], wide, dst, g.operand(e.b, noReg))
 	}
@@ -237,11 +253,11 @@ func (g *generator) binary(e *expr, op arithmetic, dst reg, wide bool) {
 
 // addByAddress uses lea for a sum that starts from a register other than dst, or that has a scaled one.
 func (g *generator) addByAddress(e *expr, dst reg, wide bool) bool {
-	resident := func(e *expr) reg {
+	registerOf := func(e *expr) reg {
 		if !wide {
-			e = unwrapped(e)
+			e = skipConversions(e)
 		}
-		return g.resident(e)
+		return g.registerOf(e)
 	}
 	o, rest := operand{kind: inMemory, index: noReg}, e
 	if rest.b.isImmediate() {
@@ -256,13 +272,13 @@ func (g *generator) addByAddress(e *expr, dst reg, wide bool) bool {
 				index, scale = index.a, int64(bits.TrailingZeros64(uint64(index.b.arg)))
 			}
 			// The other operand may have to be evaluated in dst, and the index must outlive that.
-			if r := resident(index); r != noReg && (resident(pair[1]) != noReg || r != dst && scale > 0) {
+			if r := registerOf(index); r != noReg && (registerOf(pair[1]) != noReg || r != dst && scale > 0) {
 				o.index, o.scale, rest = r, uint8(scale), pair[1]
 				break
 			}
 		}
 	}
-	if o.base = resident(rest); o.index == noReg && (o.base == noReg || o.base == dst) {
+	if o.base = registerOf(rest); o.index == noReg && (o.base == noReg || o.base == dst) {
 		return false
 	}
 	if o.base == noReg {
@@ -294,7 +310,7 @@ func (g *generator) test(e *expr, spare reg) condition {
 	wide := e.a.typ == wasm.I64
 	c := integerConditions[(e.op-opI32Eq)%(opI64Eq-opI32Eq)]
 	switch {
-	case e.b.isConst() && e.b.arg == 0 && c == less && wide && g.flagsAt == g.here() && g.flagsOf == regFuel && g.resident(e.a) == regFuel:
+	case e.b.isConst() && e.b.arg == 0 && c == less && wide && g.flagsAt == g.here() && g.flagsOf == regFuel && g.registerOf(e.a) == regFuel:
 		return negative
 	case e.b.isConst() && e.b.arg == 0:
 		g.compareWithZero(e.a, spare)
@@ -302,7 +318,7 @@ func (g *generator) test(e *expr, spare reg) condition {
 		g.immediate(cCmp, wide, g.operand(e.a, spare), int32(e.b.arg))
 	default:
 		left := g.inRegister(e.a, spare)
-		if left == spare || g.resident(e.a) == noReg {
+		if left == spare || g.registerOf(e.a) == noReg {
 			spare = noReg
 		}
 		g.op(cCmp, wide, left, g.operand(e.b, spare))
@@ -318,7 +334,7 @@ func (g *generator) compareWithZero(e *expr, spare reg) {
 	}
 }
 
-func (g *generator) choose(e *expr, dst reg) {
+func (g *generator) evaluateSelect(e *expr, dst reg) {
 	g.evaluate(e.b, dst)
 	ifTrue := g.inRegister(e.a, noReg)
 	c := g.test(e.c, noReg)

@@ -38,13 +38,13 @@ func (g *generator) evaluateFloat(e *expr, dst reg) {
 	}
 	switch {
 	case e.a == nil, isLoad(e.op):
-		g.lend(dst)
+		g.freeTemporarily(dst)
 		if o := g.operand(e, noReg); o != register(dst) {
 			g.load(wide, dst, o)
 		}
 		return
 	case e.op == opF32ConvertS, e.op == opF64ConvertS:
-		g.lend(dst)
+		g.freeTemporarily(dst)
 		from := g.operand(e.a, noReg)
 		g.op(cXorFloat, false, dst, register(dst)) // Otherwise it waits for the register's last value.
 		g.op(scalar(sFromInteger, wide), true, dst, from)
@@ -83,7 +83,7 @@ func (g *generator) evaluateFloat(e *expr, dst reg) {
 func (g *generator) testFloats(e *expr, spare reg) condition {
 	const eq, ne, lt, gt, le = 0, 1, 2, 3, 4
 	wide, kind := isWide(e.a.typ), (e.op-opF32Eq)%6
-	g.lend(spare)
+	g.freeTemporarily(spare)
 	a := g.inRegister(e.a, noReg)
 	b := a
 	if !e.comparesWithItself() {

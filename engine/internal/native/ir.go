@@ -48,7 +48,7 @@ type stmtKind uint8
 const (
 	stmtLabel      stmtKind = iota
 	stmtSet                 // local = a
-	stmtSetSlowly           // local = a op b, for operations that need particular registers, or may trap
+	stmtSetFixed            // local = a op b, for operations that need particular registers, or may trap
 	stmtSetGlobal           // global arg = a
 	stmtSetArg              // argument arg of the next call = a
 	stmtGetArg              // local = the function's own argument arg

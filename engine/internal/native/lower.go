@@ -43,11 +43,11 @@ type block struct {
 	leavesCold bool
 }
 
-// mostArguments is how many a function can take, which is as many as the host call does.
-const mostArguments = 8
+// maxArguments is how many a function can take, which is as many as the host call does.
+const maxArguments = 8
 
 func (l *lowerer) lower(index int, f *wasm.Function) {
-	l.function, l.signature, l.at, l.mirrorsSP = f, l.listing.Signature(index), 0, f.MirrorsSP() && f.Params < 2
+	l.function, l.signature, l.at, l.mirrorsSP = f, l.listing.Signature(index), 0, l.listing.MirrorsSP(f)
 	checkSignature(l.signature)
 	if len(f.Locals) > localSP {
 		panic(refusal("it has too many locals"))
@@ -59,7 +59,7 @@ func (l *lowerer) lower(index int, f *wasm.Function) {
 	l.blocks = append(l.blocks[:0], block{label: noLabel, orElse: noLabel})
 
 	var flat bool
-	if l.loop, l.table, flat = f.Dispatcher(); !flat || !l.isGo {
+	if l.loop, l.table, flat = f.Dispatcher(); !flat || !l.isGo || !l.mirrorsSP {
 		l.loop, l.table, flat = -1, -1, false
 	}
 	// Only a goroutine that is being resumed comes through the dispatcher.
@@ -82,7 +82,7 @@ func (l *lowerer) lower(index int, f *wasm.Function) {
 }
 
 func checkSignature(s wasm.Signature) {
-	if len(s.Params) > mostArguments || len(s.Results) > 1 ||
+	if len(s.Params) > maxArguments || len(s.Results) > 1 ||
 		slices.ContainsFunc(slices.Concat(s.Params, s.Results), func(t wasm.ValueType) bool { return t != wasm.I32 && t != wasm.I64 }) {
 		panic(refusal("its signature is not one that Go emits"))
 	}
@@ -137,12 +137,13 @@ func (l *lowerer) effect(s stmt) {
 	l.emit(s)
 }
 
-// settleBelow settles all but the top operands, since paths are about to part, or anything may change.
-func (l *lowerer) settleBelow(operands int) {
+// spillBelow spills all but the top operands. It comes before a branch or a call, after which anything may have
+// changed.
+func (l *lowerer) spillBelow(operands int) {
 	if operands > 0 {
 		l.peek(operands - 1)
 	}
-	l.protect(l.stack[:len(l.stack)-operands], ^localSet(0), true)
+	l.spillReaders(l.stack[:len(l.stack)-operands], ^localSet(0), true)
 }
 
 func (l *lowerer) local(index int64) int {
@@ -153,9 +154,9 @@ func (l *lowerer) local(index int64) int {
 }
 
 // global returns the local that stands for a global, or noLocal.
-func global(index int64) int {
+func (l *lowerer) global(index int64) int {
 	switch {
-	case index >= wasm.Globals:
+	case index >= l.listing.Globals():
 		panic(refusal("it uses a global that Go lacks"))
 	case index == wasm.GlobalSP:
 		return localSP
@@ -163,13 +164,6 @@ func global(index int64) int {
 		return localFuel
 	}
 	return noLocal
-}
-
-func globalType(index int64) wasm.ValueType {
-	if index == wasm.GlobalPause {
-		return wasm.I32
-	}
-	return wasm.I64
 }
 
 func (l *lowerer) instruction(in wasm.Instr) {
@@ -184,17 +178,17 @@ func (l *lowerer) instruction(in wasm.Instr) {
 	case op == wasm.OpLocalTee:
 		l.set(l.local(in.Arg))
 		l.push(l.get(l.local(in.Arg)))
-	case op == wasm.OpGlobalGet && global(in.Arg) != noLocal:
-		l.push(l.get(global(in.Arg)))
-	case op == wasm.OpGlobalSet && global(in.Arg) != noLocal:
-		l.set(global(in.Arg))
+	case op == wasm.OpGlobalGet && l.global(in.Arg) != noLocal:
+		l.push(l.get(l.global(in.Arg)))
+	case op == wasm.OpGlobalSet && l.global(in.Arg) != noLocal:
+		l.set(l.global(in.Arg))
 	case op == wasm.OpGlobalGet:
-		l.push(l.newExpr(expr{op: op, typ: globalType(in.Arg), need: 1, loads: true, arg: in.Arg}))
+		l.push(l.newExpr(expr{op: op, typ: wasm.GlobalType(in.Arg), need: 1, loads: true, arg: in.Arg}))
 	case op == wasm.OpMemorySize:
 		l.push(l.newExpr(expr{op: op, typ: wasm.I32, need: 1, loads: true}))
 	case op == wasm.OpGlobalSet:
 		l.beforeWriting(scratchRegisters)
-		l.effect(stmt{kind: stmtSetGlobal, arg: in.Arg, a: l.pop(globalType(in.Arg))})
+		l.effect(stmt{kind: stmtSetGlobal, arg: in.Arg, a: l.pop(wasm.GlobalType(in.Arg))})
 	case isStore(op):
 		l.beforeWriting(scratchRegisters-1, scratchRegisters)
 		value := l.pop(storedType(op))
@@ -205,11 +199,11 @@ func (l *lowerer) instruction(in wasm.Instr) {
 		l.effect(stmt{kind: stmtCopy + stmtKind(op-wasm.OpMemoryCopy), c: size, b: from, a: l.pop(wasm.I32)})
 	case op == wasm.OpDrop:
 		if l.peek(0).loads {
-			l.settle(len(l.stack) - 1) // It may trap.
+			l.spill(len(l.stack) - 1) // It may trap.
 		}
 		l.pop(l.peek(0).typ)
 	case op == wasm.OpSelect:
-		l.choose()
+		l.lowerSelect()
 	case op == wasm.OpCall, op == wasm.OpCallIndirect:
 		l.call(in)
 	case op <= wasm.OpReturn:
@@ -222,7 +216,7 @@ func (l *lowerer) instruction(in wasm.Instr) {
 // beforeWriting limits the needs of the top operands, and makes the others safe from a change to memory.
 func (l *lowerer) beforeWriting(needs ...uint8) {
 	l.limit(needs...)
-	l.protect(l.stack[:len(l.stack)-len(needs)], 0, true)
+	l.spillReaders(l.stack[:len(l.stack)-len(needs)], 0, true)
 }
 
 func (l *lowerer) call(in wasm.Instr) {
@@ -231,10 +225,10 @@ func (l *lowerer) call(in wasm.Instr) {
 	if in.Op == wasm.OpCall && in.Arg < int64(l.listing.Len()) {
 		signature = l.listing.Signature(int(in.Arg))
 		checkSignature(signature)
-		l.settleBelow(len(signature.Params))
+		l.spillBelow(len(signature.Params))
 	} else if in.Op == wasm.OpCallIndirect && known && signature.IsGo() {
 		l.limit(scratchRegisters, scratchRegisters-1)
-		l.settleBelow(2)
+		l.spillBelow(2)
 		s.b = l.pop(wasm.I32)
 	} else {
 		panic(refusal("it makes a call that Go does not"))

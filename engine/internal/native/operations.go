@@ -2,7 +2,7 @@ package native
 
 import "github.com/seedfall/seedfall/engine/internal/wasm"
 
-// Opcodes that the compiler picks out. The i64 twin of an i32 comparison or operation lies at a fixed distance.
+// Opcodes that the compiler picks out. The i64 version of an i32 comparison or operation lies at a fixed distance.
 const (
 	opI32Eq, opI32GeU  wasm.Opcode = 0x46, 0x4f
 	opI64Eq, opI64GeU  wasm.Opcode = 0x51, 0x5a
@@ -163,8 +163,8 @@ func storedType(op wasm.Opcode) wasm.ValueType {
 	return wasm.I64
 }
 
-// isSlow reports whether an operation is a statement of its own. right is its second operand, if it has one.
-func isSlow(op wasm.Opcode, right *expr) bool {
+// needsFixedRegisters reports whether an operation is a statement of its own. right is its second operand, if it has one.
+func needsFixedRegisters(op wasm.Opcode, right *expr) bool {
 	a := arithmeticOf(op)
 	return a.divides() || (a == rotl || a == rotr) && !right.isConst() ||
 		op == opF32ConvertU || op == opF64ConvertU || op >= opTruncSatF32S

@@ -25,10 +25,10 @@ type Text struct {
 // textRange tells the handler of SIGSEGV where some Text is. It is free while its size is 0.
 type textRange struct{ start, size atomic.Uintptr }
 
-const mostTexts = 1024
+const maxTexts = 1024
 
 var (
-	texts   [mostTexts]textRange
+	texts   [maxTexts]textRange
 	textsMu sync.Mutex
 	// goHandler is the runtime's handler of SIGSEGV, which gets every fault that is not a guest's.
 	goHandler uintptr //nolint:unused // onFault reads it.

@@ -10,14 +10,17 @@ TEXT ·enter(SB), NOSPLIT, $0-32
 	MOVQ AX, ret+24(FP)
 	RET
 
-// The offsets of two registers in Linux's ucontext_t.
+// The offsets of three registers in Linux's ucontext_t, and of the address in its siginfo_t.
 #define SAVED_RDX 136
+#define SAVED_RCX 152
 #define SAVED_RIP 168
+#define FAULT_ADDRESS 16
 
-// onFault is called by the kernel with a ucontext_t in DX. If a guest faulted, it resumes at the start of its Text.
+// onFault is called by the kernel with a siginfo_t in SI and a ucontext_t in DX. If a guest faulted, it resumes
+// at the start of its Text.
 TEXT ·onFault(SB), NOSPLIT|NOFRAME, $0-0
 	LEAQ ·texts(SB), R8
-	MOVQ $const_mostTexts, R9
+	MOVQ $const_maxTexts, R9
 
 search:
 	MOVQ 8(R8), R10
@@ -35,6 +38,8 @@ search:
 guest:
 	ADDQ R11, CX
 	MOVQ CX, SAVED_RDX(DX)
+	MOVQ FAULT_ADDRESS(SI), CX
+	MOVQ CX, SAVED_RCX(DX)
 	MOVQ R11, SAVED_RIP(DX)
 	RET
 

@@ -7,7 +7,7 @@ import (
 )
 
 // This file turns wasm's operand stack into trees. An operand stays a tree until something is about to change what it
-// reads, or it would need too many registers. Then it is settled in a temporary local.
+// reads, or it would need too many registers. Then it is spilled to a temporary local.
 
 func (l *lowerer) newExpr(e expr) *expr {
 	if len(l.exprs) == cap(l.exprs) {
@@ -75,22 +75,23 @@ type temporaryKey struct {
 	typ    wasm.ValueType
 }
 
-func (l *lowerer) settle(height int) {
+// spill evaluates the operand at a height of the stack now, into a temporary local.
+func (l *lowerer) spill(height int) {
 	e := l.stack[height]
 	local := l.temporary(height, e.typ)
 	if e.isLocal() && int(e.arg) == local {
 		return
 	}
-	l.protect(l.stack[:height], 1<<local, false)
+	l.spillReaders(l.stack[:height], 1<<local, false)
 	l.emit(stmt{kind: stmtSet, local: int8(local), label: noLabel, a: e})
 	l.stack[height] = l.get(local)
 }
 
-// protect settles those of the lowest operands that read some locals, or memory.
-func (l *lowerer) protect(operands []*expr, locals localSet, memory bool) {
+// spillReaders spills each of operands, the bottom of the stack, that reads one of locals, or memory if that is set.
+func (l *lowerer) spillReaders(operands []*expr, locals localSet, memory bool) {
 	for height := range operands {
 		if e := l.stack[height]; e.reads&locals != 0 || memory && e.loads {
-			l.settle(height)
+			l.spill(height)
 		}
 	}
 }
@@ -99,7 +100,7 @@ func (l *lowerer) protect(operands []*expr, locals localSet, memory bool) {
 func (l *lowerer) limit(needs ...uint8) {
 	for i, need := range needs {
 		if n := len(needs) - 1 - i; l.peek(n).need > need {
-			l.settle(len(l.stack) - 1 - n)
+			l.spill(len(l.stack) - 1 - n)
 		}
 	}
 }
@@ -107,7 +108,7 @@ func (l *lowerer) limit(needs ...uint8) {
 // beforeSetting makes all but the top operands safe from a change to a local.
 func (l *lowerer) beforeSetting(local, operands int) {
 	l.peek(operands - 1)
-	l.protect(l.stack[:len(l.stack)-operands], 1<<local, false)
+	l.spillReaders(l.stack[:len(l.stack)-operands], 1<<local, false)
 }
 
 func (l *lowerer) set(local int) {
@@ -125,7 +126,7 @@ func (l *lowerer) operate(in wasm.Instr) {
 		panic(refusal(fmt.Sprintf("instruction %#x is not one that Go emits", in.Op)))
 	}
 	var a, b *expr
-	slow, local := isSlow(in.Op, l.peek(0)), noLocal
+	slow, local := needsFixedRegisters(in.Op, l.peek(0)), noLocal
 	if s.operands == 2 {
 		if arithmeticOf(in.Op).commutes() && l.peek(1).need < scratchRegisters {
 			l.limit(scratchRegisters)
@@ -137,13 +138,17 @@ func (l *lowerer) operate(in wasm.Instr) {
 		l.peek(s.operands - 1)
 		local = l.temporary(len(l.stack)-s.operands, s.result)
 		l.beforeSetting(local, s.operands)
+		if arithmeticOf(in.Op).divides() {
+			// A load that comes before it must be the first to trap.
+			l.spillReaders(l.stack[:len(l.stack)-s.operands], 0, true)
+		}
 	}
 	if s.operands == 2 {
 		b = l.pop(s.from)
 	}
 	a = l.pop(s.from)
 	if slow {
-		l.emit(stmt{kind: stmtSetSlowly, op: in.Op, local: int8(local), label: noLabel, a: a, b: b})
+		l.emit(stmt{kind: stmtSetFixed, op: in.Op, local: int8(local), label: noLabel, a: a, b: b})
 		l.push(l.get(local))
 		return
 	}
@@ -197,8 +202,8 @@ func testsInOneRegister(e *expr) bool {
 // comparesWithItself reports whether e is how code asks if a local is a NaN.
 func (e *expr) comparesWithItself() bool { return e.a.isLocal() && e.b.isLocal() && e.a.arg == e.b.arg }
 
-// choose lowers select, which holds both of its values in registers while it tests.
-func (l *lowerer) choose() {
+// lowerSelect lowers select, which holds both of its values in registers while it tests.
+func (l *lowerer) lowerSelect() {
 	if !testsInOneRegister(l.peek(0)) {
 		l.limit(1)
 	}

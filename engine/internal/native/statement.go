@@ -150,8 +150,8 @@ func (g *generator) statement(s *stmt) {
 	case stmtLabel:
 		g.place(s.label)
 		g.flagsAt = -1
-	case stmtSetSlowly:
-		g.setSlowly(s)
+	case stmtSetFixed:
+		g.setWithFixedRegisters(s)
 	case stmtSetGlobal:
 		g.write(globalAt(int(s.arg)), s.a)
 	case stmtSetArg:
@@ -203,10 +203,10 @@ func (g *generator) into(e *expr, r reg) {
 
 // keep copies a register to a local.
 func (g *generator) keep(local int, r reg) {
-	if home := g.home(local); home.kind == inRegister {
-		g.load(true, home.base, register(r))
+	if location := g.location(local); location.kind == inRegister {
+		g.load(true, location.base, register(r))
 	} else {
-		g.store(true, home, r)
+		g.store(true, location, r)
 	}
 }
 
@@ -217,7 +217,7 @@ func (g *generator) set(local int, e *expr) {
 	switch r := g.registers[local]; {
 	case r == noReg:
 		g.write(slot(local), e)
-	case safe(e, local):
+	case canEvaluateInPlace(e, local):
 		g.evaluate(e, r)
 	default:
 		temporary := g.take(isFloat(e.typ))
@@ -262,7 +262,7 @@ func (g *generator) storeInMemory(s *stmt) {
 	}
 }
 
-func (g *generator) setSlowly(s *stmt) {
+func (g *generator) setWithFixedRegisters(s *stmt) {
 	op, wide, result := arithmeticOf(s.op), isWide(s.a.typ), rax
 	if isFloat(s.a.typ) {
 		g.into(s.a, xmm0)
@@ -321,27 +321,28 @@ func (g *generator) divide(op arithmetic, wide bool, divisor *expr) {
 	g.place(done)
 }
 
-// longestInlineCopy is what the scratch registers for floats can hold.
-const longestInlineCopy = 64
+// maxInlineCopyBytes is what the scratch registers for floats can hold.
+const maxInlineCopyBytes = 64
 
 func (g *generator) copyOrFill(s *stmt) {
 	g.into(s.a, rax)
+	// Short ones go from the end, so that one that is out of bounds traps before it has changed anything.
 	size := s.c.arg
 	short := s.c.isConst() && size >= 16
-	if s.kind == stmtFill && short && size <= 4*longestInlineCopy && s.b.isConst() && s.b.arg == 0 {
+	if s.kind == stmtFill && short && size <= 4*maxInlineCopyBytes && s.b.isConst() && s.b.arg == 0 {
 		g.op(cXorFloat, false, xmm0, register(xmm0))
-		for offset := int64(0); offset < size; offset += 16 {
+		for offset := (size - 1) &^ 15; offset >= 0; offset -= 16 {
 			g.op(cStore128, false, xmm0, sum(regMemory, rax, int32(min(offset, size-16))))
 		}
 		return
 	}
 	g.into(s.b, rdx)
-	if s.kind == stmtCopy && short && size <= longestInlineCopy {
+	if s.kind == stmtCopy && short && size <= maxInlineCopyBytes {
 		for _, pass := range [...]struct {
 			c    code
 			base reg
 		}{{cLoad128, rdx}, {cStore128, rax}} {
-			for offset := int64(0); offset < size; offset += 16 {
+			for offset := (size - 1) &^ 15; offset >= 0; offset -= 16 {
 				g.op(pass.c, false, xmm0+reg(offset/16), sum(regMemory, pass.base, int32(min(offset, size-16))))
 			}
 		}

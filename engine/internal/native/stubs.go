@@ -11,8 +11,8 @@ type stubs struct {
 	mismatch int32
 }
 
-// The code starts with where the handler of SIGSEGV sends a process, with the address that faulted in rdx. What the
-// host enters follows, at these positions.
+// The code starts with where the handler of SIGSEGV sends a process, with the instruction that faulted in rdx and
+// the address that it touched in rcx. What the host enters follows, at these positions.
 const (
 	// entryCall calls the function at the address in rdx on an empty stack.
 	entryCall = 64
@@ -29,6 +29,10 @@ const (
 func (g *generator) writeStubs() {
 	leave, trapped := g.newLabel(), g.newLabel()
 	g.constant(rax, uint64(OutOfBounds))
+	// Only the native stack lies below memory, and no frame is large enough to skip the guard below that.
+	g.op(cCmp, true, rcx, register(regMemory))
+	g.jumpIf(below.not(), trapped)
+	g.constant(rax, uint64(StackOverflow))
 	g.jump(trapped)
 
 	enter := func(position int) {
@@ -84,8 +88,8 @@ func (g *generator) writeStubs() {
 	g.resolve()
 }
 
-// longestLoop is the size from which the CPU's own string instructions are faster than a loop.
-const longestLoop = 2048
+// maxLoopBytes is the size from which the CPU's own string instructions are faster than a loop.
+const maxLoopBytes = 2048
 
 // checkRange traps unless the rcx bytes at r are all in memory, and then makes r a host address.
 func (g *generator) checkRange(r reg, outside label) {
@@ -129,7 +133,7 @@ func (g *generator) writeCopy() {
 	g.op(cCmp, true, rax, register(rcx))
 	g.op(cLea, true, rax, sum(rax, rdx, 0))
 	g.jumpIf(below, backward)
-	g.ifLess(longestLoop, forward)
+	g.ifLess(maxLoopBytes, forward)
 	g.exchange(rax, rdi)
 	g.exchange(rdx, rsi)
 	g.bytes(0xf3, 0xa4) // rep movsb
@@ -205,7 +209,7 @@ func (g *generator) writeFill() {
 	outside, under16, under8, vectors, loop, done := g.newLabel(), g.newLabel(), g.newLabel(), g.newLabel(), g.newLabel(), g.newLabel()
 	g.checkRange(rax, outside)
 	g.ifLess(8, under8)
-	g.ifLess(longestLoop, vectors)
+	g.ifLess(maxLoopBytes, vectors)
 	g.exchange(rax, rdi)
 	g.exchange(rax, rdx)
 	g.bytes(0xf3, 0xaa) // rep stosb

@@ -26,20 +26,26 @@ var (
 const (
 	// hostsPerOctet keeps addresses from ending in 0 or 255, which some programs refuse.
 	hostsPerOctet = 250
-	// nobody is the host of an address that no host has. What is sent there is lost.
-	nobody = -1
+	// noHost is the host of an address that no host has. What is sent there is lost.
+	noHost = -1
 )
 
-// Addresses returns a host's own addresses. Host 0 has 10.0.0.1 and fd00::1.
-func Addresses(host int) (v4, v6 netip.Addr) {
-	v4 = netip.AddrFrom4([4]byte{10, 0, byte(host / hostsPerOctet), byte(host%hostsPerOctet + 1)})
-	v6 = netip.AddrFrom16([16]byte{0: 0xfd, 14: byte((host + 1) >> 8), 15: byte(host + 1)})
+// Addresses returns the pair of addresses with a number. Each host starts with its own number, so host 0 has 10.0.0.1
+// and fd00::1.
+func Addresses(number int) (v4, v6 netip.Addr) {
+	v4 = netip.AddrFrom4([4]byte{10, 0, byte(number / hostsPerOctet), byte(number%hostsPerOctet + 1)})
+	v6 = netip.AddrFrom16([16]byte{0: 0xfd, 14: byte((number + 1) >> 8), 15: byte(number + 1)})
 	return v4, v6
+}
+
+// HostAddresses returns the addresses that a host has now.
+func (n *Network) HostAddresses(host int) (v4, v6 netip.Addr) {
+	return Addresses(int(n.hosts[host].address))
 }
 
 // HostName names the host that has an address, as seen from another. It is false if none has it.
 func (n *Network) HostName(from int, ip netip.Addr) (string, bool) {
-	if host := n.route(int32(from), ip); host != nobody {
+	if host := n.route(int32(from), ip); host != noHost {
 		return n.config.Hosts[host], true
 	}
 	return "", false
@@ -51,26 +57,38 @@ func (n *Network) route(from int32, ip netip.Addr) int32 {
 		return from
 	}
 	b := ip.As16()
-	host := int(b[14])<<8 + int(b[15]) - 1
+	number := int(b[14])<<8 + int(b[15]) - 1
 	if ip.Is4() {
-		host = int(b[14])*hostsPerOctet + int(b[15]) - 1
+		number = int(b[14])*hostsPerOctet + int(b[15]) - 1
 	}
-	if v4, v6 := Addresses(host); host < 0 || host >= len(n.hosts) || ip != v4 && ip != v6 {
-		return nobody
+	if v4, v6 := Addresses(number); number < 0 || ip != v4 && ip != v6 {
+		return noHost
 	}
-	return int32(host)
+	if host, moved := n.addresses.holders[int32(number)]; moved {
+		return host
+	}
+	if number >= len(n.hosts) {
+		return noHost
+	}
+	return int32(number)
 }
 
 // source returns the address that s sends from, to reach ip.
-func (s *socket) source(ip netip.Addr) netip.Addr {
+func (n *Network) source(s *socket, ip netip.Addr) netip.Addr {
 	bound := s.local.IP.Addr()
-	v4, v6 := Addresses(int(s.host))
 	switch {
 	case !bound.IsUnspecified() && !isGroup(bound):
 		return bound
 	case ip.IsLoopback():
 		return loopbackLike(ip)
-	case ip.Is4():
+	}
+	return n.ownAddress(s.host, ip)
+}
+
+// ownAddress returns a host's address in the family of ip.
+func (n *Network) ownAddress(host int32, ip netip.Addr) netip.Addr {
+	v4, v6 := n.HostAddresses(int(host))
+	if ip.Is4() {
 		return v4
 	}
 	return v6

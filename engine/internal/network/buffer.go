@@ -17,14 +17,16 @@ type page struct {
 type message struct {
 	next     *message
 	from, to Address
-	data     []byte
+	// class and hops are from the IP header.
+	class, hops uint8
+	data        []byte
 }
 
 // cost is about what Linux charges a socket's buffer for the message.
 func (m *message) cost() int { return len(m.data) + 768 }
 
 func (m *message) clone() *message {
-	return &message{from: m.from, to: m.to, data: slices.Clone(m.data)}
+	return &message{from: m.from, to: m.to, class: m.class, hops: m.hops, data: slices.Clone(m.data)}
 }
 
 // pool recycles pages and messages, so that steady traffic allocates nothing and an idle socket holds nothing.
@@ -45,8 +47,14 @@ func take[T any](spare *[]*T) *T {
 
 func (p *pool) message(from, to Address, data []byte) *message {
 	m := take(&p.messages)
-	*m = message{from: from, to: to, data: append(m.data[:0], data...)}
+	*m = message{from: from, to: to, hops: DefaultHops, data: append(m.data[:0], data...)}
 	return m
+}
+
+func (p *pool) duplicate(m *message) *message {
+	c := p.message(m.from, m.to, m.data)
+	c.class, c.hops = m.class, m.hops
+	return c
 }
 
 func (p *pool) recycle(m *message) {

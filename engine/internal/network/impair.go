@@ -3,7 +3,7 @@ package network
 import (
 	"slices"
 
-	"github.com/seedfall/seedfall/engine/internal/linux"
+	"github.com/seedfall/seedfall/engine/internal/bandwidth"
 	"github.com/seedfall/seedfall/engine/plan"
 )
 
@@ -12,9 +12,10 @@ type Effect uint8
 
 // The effects.
 const (
-	Cut  Effect = iota // drops them
-	Clog               // holds them back until it is healed
-	Slow               // delays them
+	Cut      Effect = iota // drops them
+	Clog                   // holds them back until it is healed
+	Slow                   // delays them
+	Throttle               // makes them queue for bandwidth
 )
 
 // Span is the links from each of some hosts to each of some others, in that direction only.
@@ -24,15 +25,17 @@ type Span struct{ From, To []int }
 type Impairment struct {
 	Effect Effect
 	Spans  []Span
-	// Delay is for Slow.
-	Delay plan.Duration
+	// Delay is for Slow, and Bandwidth for Throttle.
+	Delay     plan.Duration
+	Bandwidth plan.Size
 }
 
 // impairment never changes, so clones share it.
 type impairment struct {
-	effect Effect
-	delay  plan.Duration
-	spans  [][2]hostSet
+	effect    Effect
+	delay     plan.Duration
+	bandwidth plan.Size
+	spans     [][2]hostSet
 }
 
 type hostSet []uint64
@@ -45,10 +48,10 @@ func (n *Network) hostSet(hosts []int) hostSet {
 	return set
 }
 
-func (s hostSet) has(host int32) bool { return host != nobody && s[host/64]>>(host%64)&1 == 1 }
+func (s hostSet) has(host int32) bool { return host != noHost && s[host/64]>>(host%64)&1 == 1 }
 
 func (n *Network) compile(fault Impairment) impairment {
-	compiled := impairment{effect: fault.Effect, delay: min(fault.Delay, plan.MaxDuration)}
+	compiled := impairment{effect: fault.Effect, delay: min(fault.Delay, plan.MaxDuration), bandwidth: fault.Bandwidth}
 	for _, span := range fault.Spans {
 		compiled.spans = append(compiled.spans, [2]hostSet{n.hostSet(span.From), n.hostSet(span.To)})
 	}
@@ -56,7 +59,7 @@ func (n *Network) compile(fault Impairment) impairment {
 }
 
 func (a impairment) equal(b impairment) bool {
-	return a.effect == b.effect && a.delay == b.delay && slices.EqualFunc(a.spans, b.spans, func(x, y [2]hostSet) bool {
+	return a.effect == b.effect && a.delay == b.delay && a.bandwidth == b.bandwidth && slices.EqualFunc(a.spans, b.spans, func(x, y [2]hostSet) bool {
 		return slices.Equal(x[0], y[0]) && slices.Equal(x[1], y[1])
 	})
 }
@@ -65,9 +68,12 @@ func (a impairment) equal(b impairment) bool {
 func (n *Network) Impair(fault Impairment) {
 	n.epoch++
 	n.impairments = append(n.impairments, n.compile(fault))
+	if fault.Effect == Throttle {
+		n.repaceQueues()
+	}
 	for i := 0; n.dormant > 0 && i < len(n.sockets); i++ {
 		if s := n.sockets[i]; s.tcp.dormant && !n.pathIsHealthy(s) {
-			n.rouse(s)
+			n.resumeKeepAlive(s)
 		}
 	}
 }
@@ -76,12 +82,15 @@ func (n *Network) Impair(fault Impairment) {
 func (n *Network) Heal(fault Impairment) {
 	if i := slices.IndexFunc(n.impairments, n.compile(fault).equal); i >= 0 {
 		n.impairments = slices.Delete(n.impairments, i, i+1)
-		n.release()
+		n.releaseHeld()
+		if fault.Effect == Throttle {
+			n.repaceQueues()
+		}
 	}
 }
 
-// release lets through what was held on links that are no longer clogged.
-func (n *Network) release() {
+// releaseHeld lets through what was held on links that are no longer clogged.
+func (n *Network) releaseHeld() {
 	n.epoch++
 	n.held = slices.DeleteFunc(n.held, func(p packet) bool {
 		l := n.link(p.link)
@@ -97,8 +106,9 @@ func (n *Network) release() {
 	})
 }
 
-func (n *Network) assess(l *link) {
-	l.epoch, l.cut, l.clogged, l.extra = n.epoch, false, false, 0
+// applyImpairments works out what the current impairments add up to on a link.
+func (n *Network) applyImpairments(l *link) {
+	l.epoch, l.cut, l.clogged, l.extra, l.bandwidth = n.epoch, false, false, 0, l.capacity
 	if l.from == l.to {
 		return
 	}
@@ -107,44 +117,11 @@ func (n *Network) assess(l *link) {
 			l.cut = l.cut || fault.effect == Cut
 			l.clogged = l.clogged || fault.effect == Clog
 			l.extra = min(l.extra+fault.delay, plan.MaxDuration)
+			l.bandwidth = bandwidth.Least(l.bandwidth, fault.bandwidth)
 		}
 	}
 }
 
 func (n *Network) pathIsHealthy(s *socket) bool {
-	return n.link(s.tcp.link).healthy() && n.link(s.tcp.link^1).healthy()
-}
-
-// Reset breaks one of a host's TCP connections to other hosts, as a firewall between them would, and what is on
-// the wire is lost. pick chooses which. It returns the host's end as it was, or false if there is no such connection.
-func (n *Network) Reset(host int, pick uint32) (Info, bool) {
-	var open []*socket
-	for _, s := range n.sockets {
-		if int(s.host) == host && s.kind == TCP && s.synchronized() && !s.orphan && n.links[s.tcp.link].to != s.host {
-			open = append(open, s)
-		}
-	}
-	if len(open) == 0 {
-		return Info{}, false
-	}
-	s := open[pick%uint32(len(open))]
-	info := n.Info(s.id)
-	if peer := n.find(s.peer); peer != nil && peer.peer == s.id && n.pathIsHealthy(s) {
-		n.finish(peer, peer.resetError())
-	}
-	n.abort(s, s.resetError())
-	return info, true
-}
-
-// resetError is what a reset makes the next call on s fail with.
-func (s *socket) resetError() linux.Errno {
-	switch s.state {
-	case SynSent:
-		return linux.ECONNREFUSED
-	case CloseWait:
-		return linux.EPIPE
-	case TimeWait:
-		return 0
-	}
-	return linux.ECONNRESET
+	return !s.tcp.forgotten && n.link(s.tcp.link).healthy() && n.link(s.tcp.link^1).healthy()
 }

@@ -148,7 +148,7 @@ func (n *Network) Options(id ID) Options { return n.find(id).options }
 // SetOptions changes a socket's settings.
 func (n *Network) SetOptions(id ID, options Options) {
 	s := n.find(id)
-	n.rouse(s)
+	n.resumeKeepAlive(s)
 	if options.KeepAlive && !s.options.KeepAlive {
 		s.tcp.heardAt = n.now
 	}

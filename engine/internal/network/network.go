@@ -4,8 +4,9 @@
 // Nothing here blocks. A call that would gives EAGAIN, and Drain later names the socket. The caller owns the
 // clock: it calls SetTime before it acts, and Step whenever Next is due.
 //
-// The network may cut, clog or slow a link, reset a connection, and lose, duplicate or reorder a datagram. It never
-// corrupts data, and a stream never has a gap.
+// The network may cut, clog, slow or throttle a link, reset or forget a connection, lose, duplicate or reorder a
+// datagram, move a host to another address, and make DNS slow, failing or stale. It never corrupts data, and a stream
+// never has a gap.
 package network
 
 import (
@@ -24,6 +25,10 @@ type Config struct {
 	// Latency is the one-way delay between two hosts, unless one of Links matches them.
 	Latency plan.Range
 	Links   []plan.Link
+	// Bandwidth, unless it is nil, has the limit of each host's links.
+	Bandwidth []plan.Size
+	// DNS makes the Resolver know the names of the hosts.
+	DNS bool
 }
 
 // Network is the state of a world's network. Use Clone to copy one.
@@ -33,8 +38,9 @@ type Network struct {
 	hosts  []host
 
 	sockets []*socket // by ID.slot
-	vacant  []uint32
-	opened  uint32 // how many sockets there have ever been
+	// vacant has the slots of sockets that are free.
+	vacant []uint32
+	opened uint32 // how many sockets there have ever been
 
 	ports       map[portKey]*port
 	connections map[tuple]ID
@@ -44,15 +50,21 @@ type Network struct {
 	linkIndex   map[[2]int32]int32
 	impairments []impairment
 	epoch       uint32 // advances whenever impairments change
-	held        []packet
-	heldBytes   int
+	// held has the packets that clogged links are holding back, and heldBytes their cost.
+	held      []packet
+	heldBytes int
+
+	addresses addressBook
+	dnsFaults []DNSFault
 
 	packets  packetQueue
 	loopback []packet // empty between calls
 	serial   uint64
 	timers   []timer
-	dormant  int // how many sockets have a dormant keep-alive
+	dormant  int  // how many sockets have a dormant keep-alive
+	forgets  bool // whether any connection has been forgotten
 
+	// changed has the sockets with edges that Drain has yet to report.
 	changed []ID
 	drained []Ready
 	pool    pool
@@ -64,6 +76,9 @@ type host struct {
 	buffered int // bytes that wait for this host's sockets to read them
 	inFlight int // the cost of the packets that it has on the wire
 	ports    rng.Stream
+	// address is the number of its addresses, and published the one that DNS has. They differ from a Move until PowerOn.
+	address, published int32
+	bandwidth          plan.Size
 }
 
 // Bounds on what one host can make the simulator hold.
@@ -85,6 +100,13 @@ func New(config Config) *Network {
 		names:       map[nameKey]ID{},
 		linkIndex:   map[[2]int32]int32{},
 	}
+	for i := range n.hosts {
+		n.hosts[i].address, n.hosts[i].published = int32(i), int32(i)
+	}
+	for i, limit := range config.Bandwidth {
+		n.hosts[i].bandwidth = limit
+	}
+	n.config.Bandwidth = nil // Clones would share it.
 	n.Reseed(config.Seed)
 	return n
 }
@@ -107,6 +129,10 @@ func (n *Network) Clone() *Network {
 	c.connections = maps.Clone(n.connections)
 	c.names = maps.Clone(n.names)
 	c.links = slices.Clone(n.links)
+	for i := range c.links {
+		c.links[i].queue = c.links[i].queue.clone()
+	}
+	c.addresses, c.dnsFaults = n.addresses.clone(), slices.Clone(n.dnsFaults)
 	c.linkIndex = maps.Clone(n.linkIndex)
 	c.impairments = slices.Clone(n.impairments)
 	c.held = clonePackets(n.held)
@@ -149,19 +175,24 @@ func (n *Network) Step() {
 	case n.packetIsNext():
 		p := n.packets.pop()
 		n.now = p.at
-		n.land(&p)
+		if p.kind == tick {
+			n.serveQueue(&p)
+		} else {
+			n.arrive(&p)
+		}
 	case len(n.timers) > 0:
 		n.now = n.timers[0].at
 		n.expire(n.sockets[n.timers[0].slot])
 	}
-	n.settle()
+	n.deliverLoopback()
 }
 
 func (n *Network) packetIsNext() bool {
 	return len(n.packets) > 0 && (len(n.timers) == 0 || n.packets[0].at <= n.timers[0].at)
 }
 
-// Ready is an edge: something happened to a socket that a reader or a writer may be waiting for.
+// Ready says that a socket has just become readable or writable. As with edge-triggered epoll, it is reported once for
+// each change, and comments in this package call that an edge.
 type Ready struct {
 	Host               int
 	Socket             ID
@@ -198,5 +229,8 @@ func (n *Network) PowerOff(host int) {
 	}
 }
 
-// PowerOn makes a host answer packets again.
-func (n *Network) PowerOn(host int) { n.hosts[host].off = false }
+// PowerOn makes a host answer packets again, and tells DNS if it has moved.
+func (n *Network) PowerOn(host int) {
+	n.hosts[host].off = false
+	n.publish(int32(host))
+}

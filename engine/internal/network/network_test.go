@@ -119,3 +119,42 @@ func BenchmarkConnections(b *testing.B) {
 		})
 	}
 }
+
+func TestEnvelopesBetweenHosts(t *testing.T) {
+	n := New(Config{Hosts: []string{"a", "b"}, Latency: plan.DefaultFaults().Latency})
+	sender, _ := n.Open(0, UDP, false)
+	receiver, _ := n.Open(1, UDP, false)
+	to, other := addressOf(1, 53), addressOf(1, 0).IP.Addr()
+	n.Bind(receiver, to)
+	for _, c := range []struct {
+		size     int
+		envelope Envelope
+		want     linux.Errno
+	}{
+		{1473, Envelope{DontFragment: true}, linux.EMSGSIZE},
+		{3000, Envelope{Segment: 1473}, linux.EMSGSIZE},
+		{1, Envelope{Source: other}, linux.ENETUNREACH},
+		{1, Envelope{Source: loopback4}, linux.EINVAL},
+	} {
+		if _, err := n.SendDatagram(sender, pattern[:c.size], &to, c.envelope, nil); err != c.want {
+			t.Errorf("%d bytes in %+v: got %v, want %v", c.size, c.envelope, err, c.want)
+		}
+	}
+
+	// Each segment has a fate of its own, and a duplicate has the header of its original.
+	fates := []Fate{{Lost: true}, {Duplicated: true}, {}}
+	n.SendDatagram(sender, pattern[:3000], &to, Envelope{Class: 2, Hops: 9, DontFragment: true, Segment: 1472}, func(int) (f Fate) {
+		f, fates = fates[0], fates[1:]
+		return f
+	})
+	n = n.Clone()
+	for _, due := n.Next(); due; _, due = n.Next() {
+		n.Step()
+	}
+	for _, want := range []int{1472, 1472, 56} {
+		arrival := n.NextArrival(receiver)
+		if size, _, _ := n.Receive(receiver, scratch, false); size != want || arrival != (Arrival{To: other, Local: other, Class: 2, Hops: 9}) {
+			t.Errorf("got %d bytes with %+v, want %d", size, arrival, want)
+		}
+	}
+}

@@ -23,7 +23,7 @@ type port struct {
 	users []ID
 	// listeners are some of users, kept apart so that a SYN need not search the accepted connections.
 	listeners []ID
-	// reserved counts the users that own the port, rather than having borrowed it to connect.
+	// reserved counts the users that were bound to the port, as opposed to being given it by Connect.
 	reserved int
 }
 
@@ -134,8 +134,8 @@ func (n *Network) releasePort(s *socket) {
 	}
 }
 
-// choose returns the one of candidates that is best placed to take a packet, or nil.
-func (n *Network) choose(candidates []ID, from, to netip.AddrPort) *socket {
+// bestSocket returns the one of candidates that is best placed to take a packet, or nil.
+func (n *Network) bestSocket(candidates []ID, from, to netip.AddrPort) *socket {
 	var best *socket
 	var bestScore, ties uint64
 	for _, id := range candidates {

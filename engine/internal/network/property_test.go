@@ -85,14 +85,18 @@ var scratch = make([]byte, 1<<20)
 
 func streamFrom(writer netip.AddrPort) []byte { return pattern[writer.Port():] }
 
-func addressOf(host int, port uint16) Address {
-	v4, _ := Addresses(host)
+func (w *walk) addressOf(host int, port uint16) Address {
+	v4, _ := w.net.HostAddresses(host)
 	return Address{IP: netip.AddrPortFrom(v4, port)}
 }
 
 func newWalk(t *testing.T, seed uint64) *walk {
 	w := &walk{t: t, seed: seed, draws: rng.New(seed, "walk"), harsh: seed%2 == 1}
-	w.net = New(Config{Seed: seed, Hosts: scriptHosts[:walkHosts], Latency: plan.DefaultFaults().Latency})
+	config := Config{Seed: seed, Hosts: scriptHosts[:walkHosts], Latency: plan.DefaultFaults().Latency}
+	if seed%8 < 2 {
+		config.Bandwidth = []plan.Size{0, plan.MiB, 10 * plan.MiB}
+	}
+	w.net = New(config)
 	for host := range walkHosts {
 		w.boot(host)
 	}
@@ -118,8 +122,8 @@ func (w *walk) openTCP(host int) ID {
 func (w *walk) boot(host int) {
 	w.listeners[host] = w.openTCP(host)
 	w.mailboxes[host], _ = w.net.Open(host, UDP, false)
-	w.require(w.net.Bind(w.listeners[host], addressOf(host, 80)) == 0 && w.net.Listen(w.listeners[host], 2) == 0 &&
-		w.net.Bind(w.mailboxes[host], addressOf(host, 53)) == 0, "cannot boot")
+	w.require(w.net.Bind(w.listeners[host], w.addressOf(host, 80)) == 0 && w.net.Listen(w.listeners[host], 2) == 0 &&
+		w.net.Bind(w.mailboxes[host], w.addressOf(host, 53)) == 0, "cannot boot")
 }
 
 func (w *walk) wander(steps int) {
@@ -128,7 +132,7 @@ func (w *walk) wander(steps int) {
 		switch roll := w.draws.Intn(100); {
 		case roll < 4 || len(w.ends) == 0:
 			id := w.openTCP(host)
-			w.net.Connect(id, addressOf(other, 80))
+			w.net.Connect(id, w.addressOf(other, 80))
 			w.add(id)
 		case roll < 10:
 			w.accept(host)
@@ -159,7 +163,7 @@ func (w *walk) accept(host int) {
 func (w *walk) exchangeDatagram(host, other int) {
 	fate := Fate{Lost: w.draws.Chance(0.2), Duplicated: w.draws.Bool(), Late: plan.Duration(w.draws.Intn(1e8))}
 	size := w.draws.Intn(200)
-	w.net.Send(w.mailboxes[host], pattern[size:2*size], new(addressOf(other, 53)), func(int) Fate { return fate })
+	w.net.Send(w.mailboxes[host], pattern[size:2*size], new(w.addressOf(other, 53)), func(int) Fate { return fate })
 	size, from, _ := w.net.Receive(w.mailboxes[host], scratch, false)
 	w.require(bytes.Equal(scratch[:size], pattern[size:2*size]), "a datagram is corrupt")
 	w.log = fmt.Appendln(w.log, "datagram", size, from)
@@ -168,9 +172,12 @@ func (w *walk) exchangeDatagram(host, other int) {
 func (w *walk) fault(host, other int) {
 	switch roll := w.draws.Intn(20); {
 	case roll < 10:
-		fault := Impairment{Effect: Effect(roll % 3), Spans: []Span{{[]int{host}, []int{other}}}}
+		fault := Impairment{Effect: Effect(roll % 4), Spans: []Span{{[]int{host}, []int{other}}}}
 		if fault.Effect == Slow {
 			fault.Delay = plan.Duration(w.draws.Intn(5e8))
+		}
+		if fault.Effect == Throttle {
+			fault.Bandwidth = 8 * plan.KiB << w.draws.Intn(12)
 		}
 		w.net.Impair(fault)
 		w.faults = append(slices.Clip(w.faults), fault)
@@ -178,11 +185,16 @@ func (w *walk) fault(host, other int) {
 		w.heal(1)
 	case roll < 17 || !w.harsh:
 		w.heal(len(w.faults))
+	case roll == 17 && w.draws.Bool():
+		w.net.Forget(host, uint32(w.draws.Uint64()))
 	case roll == 17:
 		w.net.Reset(host, uint32(w.draws.Uint64()))
 	case roll == 18:
 		w.wait(plan.Duration(w.draws.Intn(1200)) * plan.Second)
 	default:
+		if w.draws.Bool() {
+			w.net.Move(host, w.draws.Bool())
+		}
 		w.net.PowerOff(host)
 		w.wait(plan.Duration(w.draws.Intn(1e9)))
 		w.net.PowerOn(host)
@@ -287,8 +299,8 @@ func (w *walk) finish() {
 				w.net.Close(e.id)
 				e.id = 0
 			}
-			// An end whose peer has vanished, with nothing left to send, rightly waits for ever.
-			if s := w.net.find(e.id); s != nil && (!w.harsh || w.net.find(s.peer) != nil || s.tcp.acked < s.tcp.end()) {
+			// An end whose peer has vanished or is cut off for good, with nothing left to send, rightly waits for ever.
+			if s := w.net.find(e.id); s != nil && (!w.harsh || w.net.find(s.peer) != nil && !s.tcp.forgotten || s.tcp.acked < s.tcp.end()) {
 				busy = true
 			}
 		}
@@ -312,4 +324,10 @@ func (w *walk) closeAll() {
 	for _, h := range n.hosts {
 		w.require(h.sockets == 0 && h.buffered == 0 && h.inFlight == 0, "a host's accounts are wrong: %+v", h)
 	}
+}
+
+// addressOf is for a host that has not moved.
+func addressOf(host int, port uint16) Address {
+	v4, _ := Addresses(host)
+	return Address{IP: netip.AddrPortFrom(v4, port)}
 }

@@ -96,11 +96,14 @@ func (s *script) do(command string, args []string) string {
 			return at.String()
 		}
 		return "nothing"
-	case "cut", "clog", "slow": // FROM TO [DELAY]
-		fault := Impairment{Effect: Effect(slices.Index([]string{"cut", "clog", "slow"}, command))}
+	case "cut", "clog", "slow", "throttle": // FROM TO [DELAY or BYTES A SECOND]
+		fault := Impairment{Effect: Effect(slices.Index([]string{"cut", "clog", "slow", "throttle"}, command))}
 		fault.Spans = []Span{{[]int{s.host(args[0])}, []int{s.host(args[1])}}}
 		if fault.Effect == Slow {
 			fault.Delay = s.duration(args[2])
+		}
+		if fault.Effect == Throttle {
+			fault.Bandwidth = plan.Size(s.number(args[2]))
 		}
 		n.Impair(fault)
 		s.faults = append(s.faults, fault)
@@ -111,6 +114,15 @@ func (s *script) do(command string, args []string) string {
 		if _, ok := n.Reset(s.host(args[0]), 0); !ok {
 			return "no connection"
 		}
+	case "forget": // HOST
+		if _, ok := n.Forget(s.host(args[0]), 0); !ok {
+			return "no connection"
+		}
+	case "move", "reuse": // HOST, which is then off
+		n.Move(s.host(args[0]), command == "reuse")
+		n.PowerOff(s.host(args[0]))
+		v4, _ := n.HostAddresses(s.host(args[0]))
+		return v4.String()
 	case "power-off": // HOST
 		n.PowerOff(s.host(args[0]))
 	case "power-on": // HOST

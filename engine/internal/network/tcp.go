@@ -22,6 +22,8 @@ type tcpState struct {
 	listener ID
 	// connecting is set until Connect has said how the handshake ended, and used from the first Connect on.
 	connecting, used bool
+	// forgotten is set once the network drops all packets of the connection.
+	forgotten bool
 
 	acked, sent, written int64
 	limit                int64 // the first offset that the peer has no room for
@@ -34,7 +36,7 @@ type tcpState struct {
 	advertised     int64 // the limit that the peer was last told
 	window         int   // the receive buffer, once it has grown
 	finReceived    bool
-	// lastArrival is when the latest packet for this socket lands. Those of one connection keep their order.
+	// lastArrival is when the latest packet for this socket arrives. Those of one connection keep their order.
 	lastArrival plan.Duration
 
 	tcpTimers
@@ -67,7 +69,7 @@ func (t *tcpState) end() int64 {
 func (s *socket) unacknowledged() int { return int(max(s.tcp.written-s.tcp.acked, 0)) }
 
 func (n *Network) roomTCP(s *socket) int {
-	return n.ration(n.find(s.peer), s.sendBuffer()-s.unacknowledged())
+	return n.capRoom(n.find(s.peer), s.sendBuffer()-s.unacknowledged())
 }
 
 func (n *Network) sendTCP(s *socket, data []byte) (int, linux.Errno) {
@@ -98,6 +100,9 @@ func (n *Network) transmit(s *socket) {
 	t := &s.tcp
 	for t.sent < t.end() && (t.acked == t.sent || t.backoff == 0 && t.segments < maxSegments) {
 		start, end := t.sent, min(t.written, t.limit, t.sent+maxSegment)
+		if l := n.link(t.link); l.bandwidth > 0 {
+			end = max(start, min(end, t.acked+l.congestionWindow()))
+		}
 		if end == t.written {
 			end = t.end()
 		}
@@ -125,10 +130,10 @@ func (n *Network) emit(s *socket, kind packetKind, start, end int64) {
 	if end > start {
 		t.segments++
 	}
-	n.launchTCP(&p)
+	n.sendTCPPacket(&p)
 }
 
-func (n *Network) launchTCP(p *packet) {
+func (n *Network) sendTCPPacket(p *packet) {
 	l := n.link(p.link)
 	p.at = n.now + l.delay()
 	if receiver := n.find(p.to); receiver != nil && l.from != l.to {
@@ -136,9 +141,9 @@ func (n *Network) launchTCP(p *packet) {
 		receiver.tcp.lastArrival = p.at
 	}
 	if l.extra > 0 {
-		n.overdue(p)
+		n.expectRetransmit(p)
 	}
-	n.launch(p)
+	n.sendPacket(p)
 }
 
 func (n *Network) leaveWire(p *packet) {
@@ -158,16 +163,16 @@ func (s *socket) advertise() int64 {
 // acknowledge tells the peer of s what has arrived, and how much room there is.
 func (n *Network) acknowledge(s *socket) {
 	peer := n.find(s.peer)
-	if peer == nil || peer.peer != s.id || !peer.synchronized() || !n.link(s.tcp.link).healthy() ||
+	if peer == nil || peer.peer != s.id || !peer.synchronized() || !n.link(s.tcp.link).healthy() || s.tcp.forgotten ||
 		peer.blocked || peer.tcp.lingering || peer.tcp.sent < peer.tcp.end() {
 		n.emit(s, segment, 0, 0)
 		return
 	}
-	n.acknowledged(peer, s.tcp.received, s.advertise())
+	n.receiveAck(peer, s.tcp.received, s.advertise())
 }
 
-// acknowledged takes in the acknowledgement that every packet carries. It may be the end of s.
-func (n *Network) acknowledged(s *socket, ack, limit int64) {
+// receiveAck takes in the acknowledgement that every packet carries. If that completes a close, s is destroyed.
+func (n *Network) receiveAck(s *socket, ack, limit int64) {
 	t := &s.tcp
 	t.heardAt, t.unanswered = n.now, 0
 	t.limit = max(t.limit, limit)
@@ -194,7 +199,7 @@ func (n *Network) receiveTCP(p *packet) {
 	s := n.find(p.to)
 	switch {
 	case s == nil || s.state == Closed || p.from != 0 && p.from != s.peer:
-		n.refuse(p)
+		n.answerWithReset(p)
 	case p.kind == reset:
 		n.finish(s, s.resetError())
 	case s.state == SynSent:
@@ -202,16 +207,16 @@ func (n *Network) receiveTCP(p *packet) {
 			n.establish(s, p)
 			n.emit(s, segment, 0, 0)
 		}
-	case s.state == SynReceived && !n.admit(s, p):
+	case s.state == SynReceived && !n.completeHandshake(s, p):
 	default:
 		n.receiveSegment(s, p)
 	}
 }
 
-// refuse answers a packet that belongs to no connection.
-func (n *Network) refuse(p *packet) {
+// answerWithReset answers a packet that belongs to no connection.
+func (n *Network) answerWithReset(p *packet) {
 	if p.kind != reset {
-		n.launchTCP(&packet{kind: reset, link: p.link ^ 1, from: p.to, to: p.from})
+		n.sendTCPPacket(&packet{kind: reset, link: p.link ^ 1, from: p.to, to: p.from})
 	}
 }
 
@@ -234,12 +239,12 @@ func (n *Network) receiveSegment(s *socket, p *packet) {
 		n.acknowledge(s)
 	}
 	if s.synchronized() {
-		n.acknowledged(s, p.ack, p.limit)
+		n.receiveAck(s, p.ack, p.limit)
 	}
 }
 
-// consumed follows a read: it tells the sender when there is much more room than it knows of.
-func (n *Network) consumed(s *socket, count int) {
+// afterRead tells the sender when a read has made much more room than the sender knows of.
+func (n *Network) afterRead(s *socket, count int) {
 	t := &s.tcp
 	t.read += int64(count)
 	if !s.synchronized() || t.finReceived {
@@ -252,6 +257,6 @@ func (n *Network) consumed(s *socket, count int) {
 	if size := int64(s.receiveBuffer()); t.read+size-t.advertised >= size/2 {
 		n.acknowledge(s)
 	} else if peer := n.find(s.peer); peer != nil && peer.blocked && s.stream.size == 0 {
-		n.acknowledge(s) // it was rationed
+		n.acknowledge(s) // capRoom held it back
 	}
 }

@@ -65,7 +65,7 @@ func (n *Network) Linger(id ID) linux.Errno {
 	}
 	s.readShut, s.writeShut, s.tcp.lingering = true, true, true
 	n.sendFin(s)
-	n.settle()
+	n.deliverLoopback()
 	if s.synchronized() && s.state != FinWait2 {
 		return linux.EAGAIN
 	}
@@ -165,9 +165,9 @@ func (n *Network) disconnect(s *socket) {
 		delete(n.connections, s.tuple())
 		n.stopTimers(s)
 		if peer := n.find(s.peer); peer != nil {
-			n.rouse(peer)
+			n.resumeKeepAlive(peer)
 			if peer.blocked && peer.synchronized() {
-				n.startRetransmit(peer) // if it was rationed, it has nothing on the wire to tell it
+				n.startRetransmit(peer) // if capRoom held it back, it has nothing on the wire to tell it
 			}
 		}
 	}

@@ -37,7 +37,7 @@ func (n *Network) connectTCP(s *socket, to netip.AddrPort) linux.Errno {
 	if err != 0 {
 		return err
 	}
-	local := netip.AddrPortFrom(s.source(to.Addr()), s.local.IP.Port())
+	local := netip.AddrPortFrom(n.source(s, to.Addr()), s.local.IP.Port())
 	// A connection in TIME_WAIT gives way, as with net.ipv4.tcp_tw_reuse.
 	isFree := func(local netip.AddrPort) bool {
 		old := n.find(n.connections[tuple{s.host, local, to}])
@@ -51,16 +51,16 @@ func (n *Network) connectTCP(s *socket, to netip.AddrPort) linux.Errno {
 	if local.Port() == 0 || !isFree(local) {
 		return linux.EADDRNOTAVAIL
 	}
-	n.join(s, local, to)
+	n.addConnection(s, local, to)
 	s.state, s.tcp.connecting, s.err = SynSent, true, 0
 	s.tcp.link = n.linkBetween(s.host, n.route(s.host, to.Addr()))
 	n.emit(s, syn, 0, 0)
 	return linux.EINPROGRESS
 }
 
-// join makes s one end of a connection. If the host still has an older one between the same addresses, its other
-// end must be gone, and so it ends.
-func (n *Network) join(s *socket, local, remote netip.AddrPort) {
+// addConnection makes s one end of a connection. If the host still has an older connection between the same addresses,
+// the peer must have forgotten that one, so it is reset.
+func (n *Network) addConnection(s *socket, local, remote netip.AddrPort) {
 	if s.portIndex == 0 {
 		n.usePort(s, local)
 	}
@@ -101,10 +101,10 @@ func (n *Network) receiveSyn(p *packet) {
 	host, from, to := n.links[p.link].to, client.local.IP, client.remote.IP
 	var listener *socket
 	if port := n.ports[portKey{host, to.Port(), TCP}]; port != nil {
-		listener = n.choose(port.listeners, from, to)
+		listener = n.bestSocket(port.listeners, from, to)
 	}
 	if listener == nil {
-		n.launchTCP(&packet{kind: reset, link: p.link ^ 1, to: p.from})
+		n.sendTCPPacket(&packet{kind: reset, link: p.link ^ 1, to: p.from})
 		return
 	}
 	var s *socket
@@ -118,19 +118,19 @@ func (n *Network) receiveSyn(p *packet) {
 	s.state, s.options, s.orphan = SynReceived, listener.options, true
 	s.tcp.link, s.tcp.listener = p.link^1, listener.id
 	s.peer, client.peer = client.id, s.id
-	n.join(s, to, from)
+	n.addConnection(s, to, from)
 	n.emit(s, synAck, 0, 0)
 }
 
-// admit ends the handshake at the listener's side, unless the listener is gone or full.
-func (n *Network) admit(s *socket, p *packet) bool {
+// completeHandshake queues s for Accept, and reports whether it could: the listener may be gone or full.
+func (n *Network) completeHandshake(s *socket, p *packet) bool {
 	listener := n.find(s.tcp.listener)
 	switch {
 	case listener == nil || listener.state != Listening:
 		n.abort(s, 0)
 		return false
 	case len(listener.pending) > listener.backlog:
-		n.overdue(p)
+		n.expectRetransmit(p)
 		return false
 	}
 	s.orphan = false

@@ -26,7 +26,8 @@ type tcpTimers struct {
 	// heardAt is when the peer last sent anything, and unanswered how many probes have gone out since.
 	heardAt    plan.Duration
 	unanswered int
-	// dormant is set while keep-alive probes would all be answered, and so are not sent. That keeps idle time free.
+	// dormant is set while every keep-alive probe would be answered. None is then sent, so an idle connection costs no
+	// events.
 	dormant bool
 }
 
@@ -65,8 +66,9 @@ func (n *Network) stopTimers(s *socket) {
 	n.setTimer(s, 0)
 }
 
-// overdue starts the timers of those who will miss a packet: its sender, and whoever awaits the acknowledgement in it.
-func (n *Network) overdue(p *packet) {
+// expectRetransmit is called for a packet that is lost or late. It starts the retransmission timers of its sender, and
+// of the socket that waits for the acknowledgement in it.
+func (n *Network) expectRetransmit(p *packet) {
 	for _, id := range [...]ID{p.from, p.to} {
 		if s := n.find(id); s != nil && s.kind == TCP && s.awaitsAnswer() {
 			n.startRetransmit(s)
@@ -189,8 +191,8 @@ func (n *Network) keepAlive(s *socket) {
 	n.reschedule(s)
 }
 
-// rouse restarts a dormant keep-alive, as if every probe so far had been sent and answered.
-func (n *Network) rouse(s *socket) {
+// resumeKeepAlive restarts a dormant keep-alive, as if every probe so far had been sent and answered.
+func (n *Network) resumeKeepAlive(s *socket) {
 	if t := &s.tcp; t.dormant {
 		t.dormant = false
 		n.dormant--

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 
@@ -15,8 +16,8 @@ type Fate struct {
 	Late plan.Duration
 }
 
-// Hazard decides the Fate of a datagram that is bound for a host.
-type Hazard func(to int) Fate
+// FateFunc decides the Fate of a datagram that is on its way to a host.
+type FateFunc func(to int) Fate
 
 // The largest payloads that fit in an IP packet.
 const (
@@ -44,11 +45,18 @@ func (n *Network) connectUDP(s *socket, to netip.AddrPort) linux.Errno {
 		return linux.EAGAIN
 	}
 	s.state, s.remote.IP = Established, to
-	s.local.IP = netip.AddrPortFrom(s.source(to.Addr()), s.local.IP.Port())
+	s.local.IP = netip.AddrPortFrom(n.source(s, to.Addr()), s.local.IP.Port())
 	return 0
 }
 
-func (n *Network) sendUDP(s *socket, data []byte, address *Address, hazard Hazard) (int, linux.Errno) {
+// SendDatagram is Send for a UDP socket, with a choice of Envelope.
+func (n *Network) SendDatagram(id ID, data []byte, to *Address, e Envelope, fateOf FateFunc) (int, linux.Errno) {
+	count, err := n.sendUDP(n.find(id), data, to, &e, fateOf)
+	n.deliverLoopback()
+	return count, err
+}
+
+func (n *Network) sendUDP(s *socket, data []byte, address *Address, e *Envelope, fateOf FateFunc) (int, linux.Errno) {
 	to := s.remote.IP
 	if address != nil {
 		var err linux.Errno
@@ -70,28 +78,42 @@ func (n *Network) sendUDP(s *socket, data []byte, address *Address, hazard Hazar
 	case !n.autobind(s):
 		return 0, linux.EAGAIN
 	}
-	ip := to.Addr()
-	from := netip.AddrPortFrom(s.source(ip), s.local.IP.Port())
-	if !isGroup(ip) {
-		n.sendDatagram(s, n.route(s.host, ip), from, to, data, hazard)
-		return len(data), 0
+	if err := n.checkEnvelope(s, to.Addr(), len(data), e); err != 0 {
+		return 0, err
 	}
-	staysHome := from.Addr().IsLoopback() || ip.IsInterfaceLocalMulticast()
-	for host := range int32(len(n.hosts)) {
-		if host == s.host && (s.options.MulticastLoop || !ip.IsMulticast()) || host != s.host && !staysHome {
-			n.sendDatagram(s, host, from, to, data, hazard)
+	from := netip.AddrPortFrom(cmp.Or(e.Source, n.source(s, to.Addr())), s.local.IP.Port())
+	m := message{from: Address{IP: from}, to: Address{IP: to}, class: e.Class, hops: e.Hops}
+	for rest := data; ; {
+		size := min(cmp.Or(e.Segment, len(rest)), len(rest))
+		m.data, rest = rest[:size], rest[size:]
+		if n.sendToHosts(s, &m, fateOf); len(rest) == 0 {
+			return len(data), 0
 		}
 	}
-	return len(data), 0
 }
 
-func (n *Network) sendDatagram(s *socket, host int32, from, to netip.AddrPort, data []byte, hazard Hazard) {
-	if host == nobody {
+// sendToHosts sends a copy of m to each host that its destination stands for.
+func (n *Network) sendToHosts(s *socket, m *message, fateOf FateFunc) {
+	ip := m.to.IP.Addr()
+	if !isGroup(ip) {
+		n.sendToHost(s, n.route(s.host, ip), m, fateOf)
+		return
+	}
+	localOnly := m.from.IP.Addr().IsLoopback() || ip.IsInterfaceLocalMulticast()
+	for host := range int32(len(n.hosts)) {
+		if host == s.host && (s.options.MulticastLoop || !ip.IsMulticast()) || host != s.host && !localOnly {
+			n.sendToHost(s, host, m, fateOf)
+		}
+	}
+}
+
+func (n *Network) sendToHost(s *socket, host int32, m *message, fateOf FateFunc) {
+	if host == noHost {
 		return
 	}
 	var fate Fate
-	if hazard != nil && host != s.host {
-		fate = hazard(int(host))
+	if fateOf != nil && host != s.host {
+		fate = fateOf(int(host))
 	}
 	p := packet{kind: datagram, link: n.linkBetween(s.host, host), from: s.id}
 	l := n.link(p.link)
@@ -100,11 +122,11 @@ func (n *Network) sendDatagram(s *socket, host int32, from, to netip.AddrPort, d
 	if fate.Lost {
 		return
 	}
-	p.at, p.message = l.lastDatagram+fate.Late, n.pool.message(Address{IP: from}, Address{IP: to}, data)
-	n.launch(&p)
+	p.at, p.message = l.lastDatagram+fate.Late, n.pool.duplicate(m)
+	n.sendPacket(&p)
 	if fate.Duplicated {
-		p.message = n.pool.message(Address{IP: from}, Address{IP: to}, data)
-		n.launch(&p)
+		p.message = n.pool.duplicate(m)
+		n.sendPacket(&p)
 	}
 }
 
@@ -121,18 +143,18 @@ func (n *Network) receiveDatagram(p *packet) {
 			slices.ContainsFunc(bound, func(id ID) bool { return slices.Contains(n.find(id).groups, to.Addr()) })
 		for _, id := range bound {
 			if s := n.find(id); joined && s.accepts(from, to) && !n.inboxIsFull(s, s.receiveBuffer()) {
-				n.enqueue(s, n.pool.message(m.from, m.to, m.data))
+				n.enqueue(s, n.pool.duplicate(m))
 			}
 		}
 		n.pool.recycle(m)
 		return
 	}
-	switch s := n.choose(bound, from, to); {
+	switch s := n.bestSocket(bound, from, to); {
 	case s == nil && to == Resolver:
-		n.denyName(p)
+		n.answerQuery(p)
 	case s == nil:
 		back := p.link ^ 1
-		n.launch(&packet{kind: unreachable, link: back, at: n.now + n.link(back).delay(), to: p.from, message: m})
+		n.sendPacket(&packet{kind: unreachable, link: back, at: n.now + n.link(back).delay(), to: p.from, message: m})
 	case n.inboxIsFull(s, s.receiveBuffer()):
 		n.pool.recycle(m)
 	default:

@@ -116,7 +116,7 @@ func (n *Network) connectUnix(s *socket, to Address) linux.Errno {
 	return 0
 }
 
-// wait asks for an edge on s when full has room.
+// wait asks for s to be reported as writable once full, the socket that it could not send or connect to, has room.
 func (n *Network) wait(s, full *socket) {
 	if len(full.waiters) == cap(full.waiters) {
 		full.waiters = slices.DeleteFunc(full.waiters, func(id ID) bool { return n.find(id) == nil })
@@ -136,7 +136,7 @@ func (n *Network) wakeWaiters(s *socket) {
 }
 
 func (n *Network) roomLocal(s, peer *socket) int {
-	return n.ration(peer, s.sendBuffer()-peer.stream.size)
+	return n.capRoom(peer, s.sendBuffer()-peer.stream.size)
 }
 
 func (n *Network) sendLocalStream(s *socket, data []byte, to *Address) (int, linux.Errno) {
@@ -217,4 +217,21 @@ func (n *Network) closeLocal(s *socket) {
 	}
 	n.wakeWaiters(s)
 	n.destroy(s)
+}
+
+// Receiver returns the socket that a Unix socket's next send would reach, or 0, and how much waits to be read there: bytes
+// of a stream, or else messages.
+func (n *Network) Receiver(id ID, to *Address) (receiver ID, queued int) {
+	s := n.find(id)
+	target := n.find(s.peer)
+	if to != nil && s.kind == UnixDatagram {
+		target, _ = n.lookUp(s, *to)
+	}
+	if target == nil || s.kind.IsIP() {
+		return 0, 0
+	}
+	for m := target.inbox.head; m != nil; m = m.next {
+		queued++
+	}
+	return target.id, queued + target.stream.size
 }

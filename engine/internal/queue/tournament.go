@@ -7,7 +7,8 @@ import (
 	"github.com/seedfall/seedfall/engine/plan"
 )
 
-// Tournament holds one time for each of a fixed number of players, and knows the earliest.
+// Tournament is a tournament tree. It holds one time for each of a fixed number of players, such as the nodes of a
+// world. Changing a time takes logarithmic time, and finding the earliest takes constant time.
 type Tournament struct {
 	// tree is a complete binary tree from index 1, whose leaves are the players.
 	tree []entrant

@@ -48,6 +48,19 @@ func (s *Stream) Between(lo, hi int64) int64 {
 	return lo + int64(offset)
 }
 
+// Logarithmic draws from [lo, hi], where lo is positive, with each number's chance in inverse proportion to it. So 1 to 10
+// is about as likely as 10 to 100.
+func (s *Stream) Logarithmic(lo, hi int64) int64 {
+	for lo < hi {
+		// Choose a doubling of lo and a number within it, and thin the numbers out towards its end.
+		start := lo << s.Intn(bits.Len64(uint64(hi/lo)))
+		if n := start + s.Between(0, start-1); n >= start && n <= hi && s.Between(1, n) <= start {
+			return n
+		}
+	}
+	return lo
+}
+
 // Bool tosses a coin.
 func (s *Stream) Bool() bool { return s.Uint64()>>63 == 1 }
 

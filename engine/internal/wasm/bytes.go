@@ -5,18 +5,6 @@ import "slices"
 // Go searches and compares bytes in assembly, which on wasm takes one at a time. This file has replacements that take
 // eight, and cost what a copy of that many costs.
 
-type code = []Instr
-
-func get(local int) code             { return code{with(OpLocalGet, local)} }
-func number(value int64) code        { return code{with(OpI64Const, value)} }
-func set(local int, value code) code { return append(slices.Clip(value), with(OpLocalSet, local)) }
-
-func apply(o Opcode, operands ...code) code { return append(slices.Concat(operands...), op(o)) }
-
-func when(condition code, body ...code) code {
-	return slices.Concat(condition, code{open(OpIf)}, slices.Concat(body...), code{op(OpEnd)})
-}
-
 // The locals of a replacement, after its three parameters: those again as i64, the position and a word.
 const (
 	localFirst = 3 + iota

@@ -18,7 +18,7 @@ const (
 	linkerSlack = 1<<20 - pageSize
 )
 
-// Coverage says where a guest marks the blocks that it has entered.
+// Coverage says where a guest marks the basic blocks that it has run, with one byte for each.
 type Coverage struct {
 	// Address is that of the first of Count bytes.
 	Address, Count uint32
@@ -45,7 +45,7 @@ func (w *rewriter) startCoverage() (err error) {
 	if len(w.data) < abi.SharedAddress+int(unsafe.Sizeof(abi.Shared{})) || w.pages*pageSize < linkerSlack+uint32(len(w.data)) {
 		return errors.New("its memory is not laid out as in the Go releases that seedfall knows")
 	}
-	w.coverage = Coverage{Address: w.pages*pageSize - linkerSlack, functions: uint32(len(w.bodies))}
+	w.coverage = Coverage{Address: w.pages*pageSize - linkerSlack + countersSize, functions: uint32(len(w.bodies))}
 	w.lines, err = findLineTable(w.data, len(w.bodies))
 	return err
 }
@@ -53,7 +53,7 @@ func (w *rewriter) startCoverage() (err error) {
 // cover marks the blocks of a function, if it is the user's.
 func (w *rewriter) cover(index int, g *graph) {
 	body := index - len(w.imports)
-	if !isUsers(w.lines.name(body)) {
+	if !isUserCode(w.lines.name(body)) {
 		return
 	}
 	c := &w.coverage
@@ -77,11 +77,11 @@ func (w *rewriter) cover(index int, g *graph) {
 // endsInCall reports whether the next segment is the rest of the same block.
 func (s *segment) endsInCall() bool { return len(s.code) > 1 && s.code[len(s.code)-2].Op == opUnwindIf }
 
-// finishCoverage makes room for the marks, and tells the runtime to keep its heap off them.
+// finishCoverage makes room for the marks and the counters of stops, and tells the runtime to keep its heap off them.
 func (w *rewriter) finishCoverage() {
-	w.pages += (w.coverage.Count + pageSize - 1) / pageSize
+	w.pages += (countersSize + w.coverage.Count + pageSize - 1) / pageSize
 	shared := w.data[abi.SharedAddress:]
-	binary.LittleEndian.PutUint32(shared[unsafe.Offsetof(abi.Shared{}.Marks):], w.coverage.Address)
+	binary.LittleEndian.PutUint32(shared[unsafe.Offsetof(abi.Shared{}.Marks):], w.coverage.Address-countersSize)
 	binary.LittleEndian.PutUint32(shared[unsafe.Offsetof(abi.Shared{}.MarksEnd):], w.coverage.Address+w.coverage.Count)
 }
 

@@ -86,6 +86,11 @@ func (g *graph) emitFlat(f *Function) {
 	e.add(with(OpLocalGet, localPlace), op(OpBrTable))
 	for i, s := range g.segments {
 		e.close()
+		if g.leaves[i] == nil {
+			// Only a wild PC leads here, and a loop among such segments has not been metered.
+			e.add(op(OpUnreachable))
+			continue
+		}
 		e.segment(s.code, func(to int, last bool) {
 			if !last || to != i+1 {
 				e.add(with(OpI32Const, g.segments[to].place), with(OpLocalSet, localPlace), with(OpBr, len(e.labels)-2))

@@ -45,8 +45,9 @@ func (w *rewriter) callsOthers(f *Function) bool {
 	})
 }
 
-// meterAnyShape charges a function that is not one of the compiler's, such as assembly.
-func (w *rewriter) meterAnyShape(f *Function) {
+// meterWithoutGraph adds the charges of fuel to a function whose control flow parseGraph cannot recover, such as one in
+// assembly.
+func (w *rewriter) meterWithoutGraph(f *Function) {
 	var out []Instr
 	if w.callsOthers(f) {
 		out = charge(with(OpCall, w.refuel))
@@ -62,6 +63,7 @@ func (w *rewriter) meterAnyShape(f *Function) {
 // uninterruptible are the packages whose code assumes that it is preempted only at calls, as the linker spells them.
 var uninterruptible = []string{"runtime.", "runtime_", "internal_runtime_", "reflect.", "syscall."}
 
+// meter adds the charges of fuel to a function that Go's compiler made, and lets it be preempted where that is safe.
 func (w *rewriter) meter(index int, f *Function, g *graph) {
 	interruptible := !slices.ContainsFunc(uninterruptible, func(prefix string) bool {
 		return strings.HasPrefix(w.names[index], prefix)
@@ -85,20 +87,20 @@ func (w *rewriter) meter(index int, f *Function, g *graph) {
 		return
 	}
 
-	live := g.liveLocals()
+	// The rewriter's own locals hold nothing for long, and one may have a NaN that is not yet canonical.
+	live := g.liveLocals(1<<(len(f.Locals)-f.added) - 1)
 	slot := int64(w.firstSlot) + int64(index-len(w.imports))
 	for i, site := range sites {
 		s := &g.segments[i]
 		// The registers go to memory even where they need not, so that no value is live across the call. Otherwise
 		// wazero would spill them on every turn of the loop.
 		save, restore := spill(f, live[i])
-		refuel := []Instr{with(OpCall, w.refuel)}
+		refuel := slices.Concat(code{with(OpCall, w.refuel)}, reloadSP)
 		if site != abi.SitePlain && bits.OnesCount64(uint64(live[i])) <= abi.MaxRegisters {
-			refuel = []Instr{with(OpI64Const, site), with(OpI64Const, slot<<16|int64(s.place)), with(OpCall, w.yield), op(opUnwindIf)}
+			refuel = slices.Concat(number(int64(site)), number(slot<<16|int64(s.place)), code{with(OpCall, w.yield)}, reloadSP, code{op(opUnwindIf)})
 			s.resumable, s.onResume = true, restore
 		}
-		reloadSP := []Instr{with(OpGlobalGet, GlobalSP), with(OpLocalSet, localSP)}
-		s.code = append(charge(slices.Concat(save, refuel, restore, reloadSP)...), s.code...)
+		s.code = append(charge(slices.Concat(save, refuel, restore)...), s.code...)
 	}
 }
 

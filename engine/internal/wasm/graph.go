@@ -26,6 +26,7 @@ const (
 const (
 	opJump     Opcode = 0xff00 + iota // to the segment arg
 	opUnwindIf                        // return 1 if the operand is not zero
+	opProbe                           // the probe arg, which outlasts the segments (probes.go)
 )
 
 // sigpanic is what a failed check for nil calls.
@@ -59,13 +60,13 @@ func (s *segment) successors(visit func(int)) {
 // graph is a function's segments. The first is where a call enters.
 type graph struct {
 	segments []segment
-	nest
+	loopNest
 }
 
 // parseGraph returns nil if the function has another shape.
 func (w *rewriter) parseGraph(f *Function) *graph {
 	code := f.Code
-	if len(f.Locals) > 64 || len(f.Tables) != 1 || f.Params != 1 || !f.MirrorsSP() {
+	if len(f.Locals) > 64 || len(f.Tables) != 1 || f.Params != 1 || !f.copiesSP() {
 		return nil
 	}
 	code = code[2:]
@@ -179,9 +180,9 @@ func (p *parser) parseSegment(segments []segment, i int) bool {
 	return false
 }
 
-// liveLocals returns, for each segment, Go's registers whose values it or what follows it may read.
-func (g *graph) liveLocals() []localSet {
-	const registers = ^localSet(1<<localPlace | 1<<localSP)
+// liveLocals returns, for each segment, Go's registers among locals whose values it or what follows it may read.
+func (g *graph) liveLocals(locals localSet) []localSet {
+	registers := locals &^ (1<<localPlace | 1<<localSP)
 	type edge struct {
 		to      int
 		written localSet

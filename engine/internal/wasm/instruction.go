@@ -11,6 +11,7 @@ type Opcode uint16
 // The opcodes that have a name here. Others are known by their ranges.
 const (
 	OpUnreachable  Opcode = 0x00
+	OpNop          Opcode = 0x01
 	OpBlock        Opcode = 0x02
 	OpLoop         Opcode = 0x03
 	OpIf           Opcode = 0x04
@@ -54,6 +55,7 @@ const (
 	OpF32Eq        Opcode = 0x5b
 	OpF64Eq        Opcode = 0x61
 	OpF64Ge        Opcode = 0x66
+	OpI32Add       Opcode = 0x6a
 	OpI32Sub       Opcode = 0x6b
 	OpI64Ctz       Opcode = 0x7a
 	OpI64Add       Opcode = 0x7c
@@ -111,7 +113,7 @@ func (o Opcode) indexed() bool {
 
 // plain reports whether the instruction has no immediate.
 func (o Opcode) plain() bool {
-	return o <= 0x01 || o == OpElse || o == OpEnd || o == OpReturn || o == OpDrop || o == OpSelect ||
+	return o <= OpNop || o == OpElse || o == OpEnd || o == OpReturn || o == OpDrop || o == OpSelect ||
 		o >= OpI32Eqz && o <= OpI64Extend32S
 }
 
@@ -123,17 +125,19 @@ type Function struct {
 	Code   []Instr
 	// Tables has the labels of each br_table, the default last.
 	Tables [][]uint32
+	// added is how many of the last locals are the rewriter's own.
+	added int
 }
 
-// mostLocals is far more than Go's 50, and keeps a forged count from taking all memory.
-const mostLocals = 1 << 12
+// maxLocals is far more than Go's 50, and keeps a forged count from taking all memory.
+const maxLocals = 1 << 12
 
 func decodeFunction(body []byte, params []ValueType) (*Function, error) {
 	r := reader{rest: body}
 	f := &Function{Locals: append([]ValueType{}, params...), Params: len(params), Code: make([]Instr, 0, len(body)/2)}
 	for range r.count() {
 		n, t := r.uint(), ValueType(r.byte())
-		if uint64(len(f.Locals))+uint64(n) > mostLocals || t < F64 || t > I32 {
+		if uint64(len(f.Locals))+uint64(n) > maxLocals || t < F64 || t > I32 {
 			return nil, errMalformed
 		}
 		for range n {
@@ -246,6 +250,6 @@ func (f *Function) encode(b []byte) []byte {
 
 // addLocal returns the index of a new local.
 func (f *Function) addLocal(t ValueType) int {
-	f.Locals = append(f.Locals, t)
+	f.Locals, f.added = append(f.Locals, t), f.added+1
 	return len(f.Locals) - 1
 }

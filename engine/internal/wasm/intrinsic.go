@@ -13,14 +13,15 @@ func (w *rewriter) hostCall(call int, argument code) code {
 		code{with(OpI32Const, 0), with(OpCall, w.call)})
 }
 
-// offerToHost makes a function that has an intrinsic return at once if the host has done its work.
-func (w *rewriter) offerToHost(index int, g *graph) {
+// tryIntrinsicFirst makes a function that has an intrinsic return at once if the host has done its work.
+func (w *rewriter) tryIntrinsicFirst(index int, g *graph) {
 	call, ok := intrinsic.CallFor(w.names[index])
 	if !ok {
 		return
 	}
 	popReturnAddress := code{
-		with(OpLocalGet, localSP), with(OpI32Const, -8), op(OpI32Sub), with(OpGlobalSet, GlobalSP), with(OpI32Const, 0), op(OpReturn),
+		with(OpLocalGet, localSP), with(OpI32Const, -8), op(OpI32Sub), with(OpLocalTee, localSP), with(OpGlobalSet, GlobalSP),
+		with(OpI32Const, 0), op(OpReturn),
 	}
 	done := apply(OpI32Wrap, w.hostCall(call, apply(OpI64ExtendU, get(localSP))))
 	g.segments[0].code = slices.Concat(when(done, popReturnAddress), g.segments[0].code)

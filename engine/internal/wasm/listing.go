@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Listing is the code of a Guest, laid open for a compiler. Functions are numbered from the imports on.
+// Listing gives a compiler access to the functions of a Guest. The imports have the first numbers, as in wasm.
 type Listing struct {
 	m *module
 	// Start and Resume are the functions that the engine calls.
@@ -22,11 +22,14 @@ func (g *Guest) List() (*Listing, error) {
 		return nil, err
 	}
 	w := &rewriter{module: m}
-	if err := errors.Join(w.findImports(), w.findFunctions()); err != nil {
+	if err := errors.Join(w.findImports(), w.findFunctions(), m.checkGlobals(m.globals())); err != nil {
 		return nil, err
 	}
 	return &Listing{m, w.start, w.resume}, nil
 }
+
+// Globals returns how many there are: ProbeGlobals more in a guest with probes.
+func (l *Listing) Globals() int64 { return l.m.globals() }
 
 // Imports returns how many functions have no body.
 func (l *Listing) Imports() int { return len(l.m.imports) }
@@ -69,9 +72,35 @@ func (s Signature) IsGo() bool {
 	return len(s.Params) == 1 && len(s.Results) == 1 && s.Params[0] == I32 && s.Results[0] == I32
 }
 
-// MirrorsSP reports whether the function keeps a copy of the stack pointer in local 1.
-func (f *Function) MirrorsSP() bool {
-	return len(f.Code) > 2 && f.Code[0] == with(OpGlobalGet, GlobalSP) && f.Code[1] == with(OpLocalSet, localSP)
+var reloadSP = []Instr{with(OpGlobalGet, GlobalSP), with(OpLocalSet, localSP)}
+
+// copiesSP reports whether the function starts by copying the stack pointer to local 1.
+func (f *Function) copiesSP() bool { return len(f.Code) > 2 && slices.Equal(f.Code[:2], reloadSP) }
+
+// MirrorsSP reports whether local 1 of a function always equals the stack pointer, so that one register can hold both.
+// It does if they are only ever set together, and the local is loaded again after each call. The host never moves it.
+func (l *Listing) MirrorsSP(f *Function) bool {
+	if !f.copiesSP() || f.Params > localSP || f.Locals[localSP] != I32 {
+		return false
+	}
+	// The code starts with a global.get and ends with an end, so the others all have two neighbours.
+	for i, in := range f.Code {
+		ok := true
+		switch {
+		case in == with(OpLocalSet, localSP):
+			ok = f.Code[i-1] == with(OpGlobalGet, GlobalSP)
+		case in == with(OpLocalTee, localSP):
+			ok = f.Code[i+1] == with(OpGlobalSet, GlobalSP)
+		case in == with(OpGlobalSet, GlobalSP):
+			ok = f.Code[i-1] == with(OpLocalTee, localSP)
+		case in.Op == OpCallIndirect, in.Op == OpCall && in.Arg >= int64(l.Imports()):
+			ok = f.Code[i+1] == reloadSP[0] && f.Code[i+2] == reloadSP[1]
+		}
+		if !ok {
+			return false
+		}
+	}
+	return true
 }
 
 // Dispatcher returns the positions of the loop and the br_table of a function that was emitted flat. A branch to that
@@ -79,7 +108,7 @@ func (f *Function) MirrorsSP() bool {
 // br_table reads local 0.
 func (f *Function) Dispatcher() (loop, table int, ok bool) {
 	opening := []Instr{open(OpBlock), with(OpLocalGet, localPlace), open(OpIf)}
-	if !f.MirrorsSP() || len(f.Tables) != 1 || len(f.Code) < 5 || !slices.Equal(f.Code[2:5], opening) {
+	if !f.copiesSP() || len(f.Tables) != 1 || len(f.Code) < 5 || !slices.Equal(f.Code[2:5], opening) {
 		return 0, 0, false
 	}
 	loop = 5
@@ -88,6 +117,8 @@ func (f *Function) Dispatcher() (loop, table int, ok bool) {
 			depth++
 		} else if o == OpEnd {
 			depth--
+		} else if o == OpElse && depth == 1 {
+			return 0, 0, false // A call whose argument is 0 would have that to run.
 		}
 	}
 	if f.Code[loop] != open(OpLoop) {

@@ -11,8 +11,8 @@ type part struct {
 	parent *part
 }
 
-// nest is a graph's loops, as a weak topological order (Bourdoncle, 1993).
-type nest struct {
+// loopNest is a graph's loops, as a weak topological order (Bourdoncle, 1993).
+type loopNest struct {
 	root *part
 	// leaves has the part of each segment, or nil for one that nothing reaches.
 	leaves []*part
@@ -21,7 +21,7 @@ type nest struct {
 }
 
 // within returns the part of outer's body that holds segment s, or nil.
-func (n *nest) within(outer *part, s int) *part {
+func (n *loopNest) within(outer *part, s int) *part {
 	p := n.leaves[s]
 	for p != nil && p.parent != outer {
 		p = p.parent

@@ -24,8 +24,8 @@ const (
 	sectionData
 )
 
-// mostData bounds a program's static data.
-const mostData = 1 << 30
+// maxData bounds a program's static data.
+const maxData = 1 << 30
 
 // module is a linked Go program, decoded as far as rewriting it needs.
 type module struct {
@@ -130,7 +130,7 @@ func (m *module) decodeFunctions(r *reader) {
 func (m *module) decodeMemory(r *reader) {
 	r.expect(1)
 	r.byte() // whether a maximum follows
-	if m.pages = r.uint(); m.pages > mostData>>16 {
+	if m.pages = r.uint(); m.pages > maxData>>16 {
 		r.fail(errors.New("the program has more than 1 GiB of static data"))
 	}
 }

@@ -4,6 +4,10 @@
 // goroutines. The rewriter lets the engine ask for that at any call into the host, after which memory and a few
 // globals are the whole state of the process. It also charges fuel, makes NaNs canonical, and moves the data out
 // into an image. All of that is part of the machine and shows in traces. Optimising comes after it, and never does.
+//
+// Go numbers the points in a wasm function at which it can be entered or stopped. This package calls such a number a
+// place: it is the low 16 bits of a PC, and the runtime's table maps it to a line. A segment is the code from one place
+// that can be jumped to up to the next (graph.go).
 package wasm
 
 import (
@@ -14,15 +18,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/seedfall/seedfall/internal/probe"
 	"github.com/seedfall/seedfall/overlays/abi"
-)
-
-// The globals of a guest. All but the last are Go's.
-const (
-	GlobalSP    = 0
-	GlobalPause = 7
-	GlobalFuel  = 8
-	Globals     = 9
 )
 
 // What a guest imports and exports. Its globals are exported under their numbers.
@@ -51,6 +48,8 @@ type Options struct {
 	Flat bool
 	// Unmarked leaves out the marks of coverage, to show what they cost.
 	Unmarked bool
+	// Probes, if set, says where the debugger wants them.
+	Probes probe.Planner
 }
 
 // rewriter holds what rewriting one function needs to know of the others.
@@ -61,10 +60,12 @@ type rewriter struct {
 	call, fuel                int
 	start, resume             int
 	asyncPreempt, deferReturn int
-	refuel, yield             int
+	refuel, yield, hit        int
 
 	lines    *lineTable
 	coverage Coverage
+	// stops counts those that have been added.
+	stops int
 }
 
 // Rewrite makes a Guest of a program that was built with the overlays.
@@ -77,8 +78,8 @@ func Rewrite(program []byte, options Options) (*Guest, error) {
 	if err := w.findImports(); err != nil {
 		return nil, err
 	}
-	if globals := w.sections[sectionGlobal]; len(globals) == 0 || globals[0] != GlobalFuel {
-		return nil, errors.New("its globals are not those of the Go releases that seedfall knows")
+	if err := w.checkGlobals(GlobalFuel); err != nil {
+		return nil, err
 	}
 	if err := w.findFunctions(); err != nil {
 		return nil, err
@@ -87,10 +88,15 @@ func Rewrite(program []byte, options Options) (*Guest, error) {
 		return nil, err
 	}
 	original := len(m.bodies)
-	w.addFuelFunctions()
+	if w.addFuelFunctions(); w.Probes != nil {
+		w.addProbeFunction()
+	}
 	for i, body := range m.bodies[:original] {
 		index := len(m.imports) + i
 		f, err := decodeFunction(body, m.params[m.types[i]])
+		if err == nil {
+			err = checkIndices(f, len(m.imports)+original)
+		}
 		if err == nil {
 			err = w.rewriteFunction(index, f)
 		}
@@ -140,25 +146,34 @@ func (w *rewriter) findFunctions() error {
 }
 
 func (w *rewriter) rewriteFunction(index int, f *Function) error {
-	if slices.Contains(f.Code, with(OpCall, w.call)) {
-		return suspendOnRequest(f)
-	}
 	if w.replaceByteFunction(index, f) {
 		return nil
 	}
+	if w.Probes != nil {
+		sites, err := w.placeProbes(index, f)
+		if err != nil {
+			return err
+		}
+		defer w.expandProbes(index, f, sites)
+	}
 	w.rewriteInstructions(f)
+	if slices.Contains(f.Code, with(OpCall, w.call)) {
+		return w.suspendOnRequest(f)
+	}
 	if index == w.resume {
 		// Its loop turns once for each frame that is resumed, and being suspended must cost a guest nothing.
 		return nil
 	}
 	g := w.parseGraph(f)
 	if g == nil {
-		w.meterAnyShape(f)
+		w.meterWithoutGraph(f)
 		return nil
 	}
+	w.locateEmptyLoops(index, g)
 	w.cover(index, g)
+	w.addStops(index, f, g)
 	w.meter(index, f, g)
-	w.offerToHost(index, g)
+	w.tryIntrinsicFirst(index, g)
 	if w.Flat || !g.reducible() {
 		g.emitFlat(f)
 	} else {
@@ -169,8 +184,12 @@ func (w *rewriter) rewriteFunction(index int, f *Function) error {
 
 // suspendOnRequest makes the wrapper of the host call unwind the stack if the host has set the pause flag. A Go
 // function's result says whether to unwind, and the wrapper's is a constant 0.
-func suspendOnRequest(f *Function) error {
-	for i := len(f.Code) - 1; i > 0; i-- {
+func (w *rewriter) suspendOnRequest(f *Function) error {
+	// The wrapper is not metered, so it must have no way to keep running.
+	straight := !slices.ContainsFunc(f.Code, func(in Instr) bool {
+		return in.Op == OpLoop || in.Op == OpCallIndirect || in.Op == OpCall && in.Arg != int64(w.call)
+	})
+	for i := len(f.Code) - 1; straight && i > 0; i-- {
 		if f.Code[i].Op == OpReturn && f.Code[i-1] == with(OpI32Const, 0) {
 			f.Code[i-1] = with(OpGlobalGet, GlobalPause)
 			return nil
@@ -181,18 +200,22 @@ func suspendOnRequest(f *Function) error {
 
 // exposeState adds the fuel, exports what the engine drives, and leaves the size of memory to it.
 func (w *rewriter) exposeState() {
-	const function, memory, global, mutable, mostPages = 0, 2, 3, 1, 1<<16 - 1
-	w.extend(sectionGlobal, 1, []byte{byte(I64), mutable, byte(OpI64Const), 0, byte(OpEnd)})
-	w.sections[sectionMemory] = appendUint([]byte{1, 1, 1}, mostPages)
+	const function, memory, global, mutable, maxPages = 0, 2, 3, 1, 1<<16 - 1
+	globals := Globals
+	if w.Probes != nil {
+		globals += ProbeGlobals
+	}
+	w.extend(sectionGlobal, globals-GlobalFuel, bytes.Repeat([]byte{byte(I64), mutable, byte(OpI64Const), 0, byte(OpEnd)}, globals-GlobalFuel))
+	w.sections[sectionMemory] = appendUint([]byte{1, 1, 1}, maxPages)
 
-	exports := appendUint(nil, 3+Globals)
+	exports := appendUint(nil, 3+globals)
 	export := func(name string, kind byte, index int) {
 		exports = appendUint(append(appendSized(exports, name), kind), index)
 	}
 	export(ExportStart, function, w.start)
 	export(ExportResume, function, w.resume)
 	export("memory", memory, 0)
-	for i := range Globals {
+	for i := range globals {
 		export(strconv.Itoa(i), global, i)
 	}
 	w.sections[sectionExport] = exports
@@ -211,7 +234,7 @@ func Decode(file []byte) (*Guest, error) {
 	rest, ok := bytes.CutPrefix(file, []byte(guestMagic))
 	r := reader{rest: rest}
 	g := &Guest{Size: uint64(r.fixed(8)), Data: r.sized(), Code: r.sized(), Coverage: decodeCoverage(&r)}
-	if !ok || r.err != nil || g.Size > mostData || g.Size < 1<<16 || uint64(len(g.Data)) > g.Size {
+	if !ok || r.err != nil || g.Size > maxData || g.Size < 1<<16 || uint64(len(g.Data)) > g.Size {
 		return nil, errors.New("it is not a guest that this release of seedfall has prepared")
 	}
 	return g, nil

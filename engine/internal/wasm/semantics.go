@@ -8,7 +8,7 @@ const (
 
 	// Copying or filling 64 bytes costs a unit of fuel. Short copies of a constant size are free.
 	bytesPerFuelLog2 = 6
-	longestFreeCopy  = 256
+	maxFreeCopyBytes = 256
 )
 
 // floatResult returns the type that an instruction computes if that may be a NaN of the CPU's choosing.
@@ -48,7 +48,7 @@ func (w *rewriter) rewriteInstructions(f *Function) {
 			x := local(t)
 			out = append(out, in, with(OpLocalTee, x), nan, with(OpLocalGet, x), with(OpLocalGet, x), equal, op(OpSelect))
 		case in.Op == OpMemoryCopy || in.Op == OpMemoryFill:
-			if i == 0 || f.Code[i-1].Op != OpI32Const || uint32(f.Code[i-1].Arg) > longestFreeCopy {
+			if i == 0 || f.Code[i-1].Op != OpI32Const || uint32(f.Code[i-1].Arg) > maxFreeCopyBytes {
 				size := local(I32)
 				out = append(out, with(OpLocalTee, size), with(OpGlobalGet, GlobalFuel),
 					with(OpLocalGet, size), op(OpI64ExtendU), with(OpI64Const, bytesPerFuelLog2), op(OpI64ShrU),

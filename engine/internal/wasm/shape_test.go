@@ -39,8 +39,9 @@ func runPlain(t *testing.T, code, data []byte) (memory []byte, trapped bool) {
 	return memory, err != nil
 }
 
-// Random functions have no shape that the rewriter knows. Metered, they must compute what they did without fuel.
-func TestUnknownShapesAreLeftCorrect(t *testing.T) {
+// Metered and restructured, random functions must compute what they did without fuel, whether or not the rewriter
+// knows their shape.
+func TestRewritingKeepsResults(t *testing.T) {
 	finished := 0
 	for seed := range uint64(100) {
 		guest, err := Rewrite(wasmtest.Random(seed), Options{})
@@ -69,5 +70,33 @@ func TestUnknownShapesAreLeftCorrect(t *testing.T) {
 	}
 	if finished < 50 {
 		t.Errorf("only %d programs finished", finished)
+	}
+}
+
+// A local that the rewriter adds may hold a NaN of the CPU's choosing, which must never reach memory.
+func TestOnlyGosRegistersAreSaved(t *testing.T) {
+	saved := 0
+	for seed := range uint64(200) {
+		program := wasmtest.Wild(seed)
+		guest, err := Rewrite(program, Options{Flat: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		before, _ := decodeModule(program)
+		after, _ := decodeModule(guest.Code)
+		for i, body := range before.bodies {
+			original, _ := decodeFunction(body, before.params[before.types[i]])
+			f, _ := decodeFunction(after.bodies[i], before.params[before.types[i]])
+			for at, in := range f.Code {
+				if in == with(OpI32Const, abi.SharedAddress) && f.Code[at+1].Op == OpLocalGet {
+					if saved++; f.Code[at+1].Arg >= int64(len(original.Locals)) {
+						t.Fatalf("program %d saves a local of the rewriter's", seed)
+					}
+				}
+			}
+		}
+	}
+	if saved == 0 {
+		t.Error("no register is saved")
 	}
 }

@@ -22,9 +22,9 @@ func IsStandard(function string) bool {
 	return slices.Contains(standardRoots, root)
 }
 
-// isUsers reports whether a function was written for the program: in its own module or a dependency, but not in the
+// isUserCode reports whether a function was written for the program: in its own module or a dependency, but not in the
 // standard library, in seedfall, in assembly or by the compiler.
-func isUsers(function string) bool {
+func isUserCode(function string) bool {
 	return strings.Contains(function, ".") && !IsStandard(function) && !slices.ContainsFunc(
 		[]string{"type:", "go:", "github.com/seedfall/seedfall/sim.", "github.com/antithesishq/"},
 		func(prefix string) bool { return strings.HasPrefix(function, prefix) })

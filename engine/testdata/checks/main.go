@@ -29,6 +29,8 @@ var commands = map[string]func(args []string){
 	"recover":    recovers,
 	"clients":    clients,
 	"skew":       skew,
+	"valueless":  valueless,
+	"fractured":  fractured,
 	"mid-check":  setupInCheck,
 	"write":      write,
 	"binary":     binary,

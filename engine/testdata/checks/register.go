@@ -102,6 +102,24 @@ func skew([]string) {
 	last.OK(c)
 }
 
+// valueless records the operations that its arguments name, and forgets their values.
+func valueless(args []string) {
+	for _, f := range args {
+		sim.Invoke(f, "x", nil).OK(nil)
+	}
+}
+
+// fractured records a transaction that reads one key from each of two that write both.
+func fractured([]string) {
+	a, b := sim.Txn{sim.Write("x", 1), sim.Write("y", 1)}, sim.Txn{sim.Write("x", 2), sim.Write("y", 2)}
+	c := sim.Txn{sim.Read("x"), sim.Read("y")}
+	first, second, third := a.Invoke(), b.Invoke(), c.Invoke()
+	c[0].Value, c[1].Value = 1, 2
+	first.OK(a)
+	second.OK(b)
+	third.OK(c)
+}
+
 // binary records a correct history, in which strings differ only in bytes that are not UTF-8.
 func binary(args []string) {
 	texts := []string{"\xff", "\xfe", "\ufffd", `\udcff`, "\\\xff", "\uffffff\xff", "\U000f0000ff\xff", "\xed\xb3\xbf", "\U0001f480\x80"}

@@ -137,9 +137,9 @@ func init() {
 	})
 	add("file/dup_shares_the_offset_and_open_does_not", func() {
 		f := fileWith("f", "abcd")
-		twin := rawSocket(must(syscall.Dup(fdOf(f))))
+		dup := rawSocket(must(syscall.Dup(fdOf(f))))
 		equal(readOnce(f, 2), "ab")
-		equal(readOnce(twin, 2), "cd")
+		equal(readOnce(dup, 2), "cd")
 		equal(readOnce(reopen("f", os.O_RDONLY), 2), "ab")
 	})
 	add("file/a_closed_descriptor_is_EBADF_and_is_reused", func() {

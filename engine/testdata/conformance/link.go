@@ -24,7 +24,7 @@ func init() {
 		wantErr(os.Link("f", "d"), syscall.EEXIST)
 		wantErr(os.Link("d", "e"), syscall.EPERM)
 	})
-	add("link/renaming_one_onto_its_twin_keeps_both", func() {
+	add("link/a_rename_between_two_links_keeps_both", func() {
 		fileWith("f", "")
 		check(os.Link("f", "g"))
 		check(os.Rename("f", "g"))

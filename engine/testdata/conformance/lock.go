@@ -51,10 +51,10 @@ func init() {
 	add("lock/flock_lasts_until_the_last_close", func() {
 		a, b := openTwice()
 		check(tryFlock(a, syscall.LOCK_EX))
-		twin := must(syscall.Dup(fdOf(a)))
+		dup := must(syscall.Dup(fdOf(a)))
 		check(a.Close())
 		wantErr(tryFlock(b, syscall.LOCK_EX), syscall.EWOULDBLOCK)
-		check(syscall.Close(twin))
+		check(syscall.Close(dup))
 		check(tryFlock(b, syscall.LOCK_EX))
 	})
 	add("lock/flock_waits", func() {

@@ -1,6 +1,6 @@
 // Command diskbugs is key-value stores, each with flaws that only some disk fault reveals, and a client to judge them.
 //
-//	diskbugs serve STORE [FLAW]   with no flaw, the store is the mended twin
+//	diskbugs serve STORE [BUG]    with no bug, the store is the fixed version
 //	diskbugs client SIZE          writes and reads values of SIZE bytes
 //	diskbugs audit                asks the mirror whether it has healed
 //	diskbugs files COUNT          makes, lists, reads and removes files, for benchmarks

@@ -8,6 +8,13 @@
 //	forkbugs dice                     prints random choices every second
 //	forkbugs race                     loses an update if it is preempted
 //	forkbugs sieve                    computes in tight loops
+//	forkbugs say LINE...              prints lines, and fails
+//	forkbugs trail                    fails after it has printed a stack
+//	forkbugs relay                    panics in a logger, and again in a deferred call
+//	forkbugs mixed                    fails for one of three causes
+//	forkbugs late [panics]            fails if the clock jumps
+//	forkbugs picky [never]            has a property that only some seeds meet
+//	forkbugs recovers [fixed|exits]   leaks a goroutine when it restarts
 package main
 
 import (
@@ -18,6 +25,7 @@ import (
 
 var commands = map[string]func(){
 	"serve": serve, "client": client, "ladder": ladder, "rungs": rungs, "climb": climb, "dice": dice, "race": race, "sieve": sieve,
+	"say": say, "trail": trail, "relay": relay, "mixed": mixed, "late": late, "picky": picky, "recovers": recovers,
 }
 
 func main() { commands[os.Args[1]]() }

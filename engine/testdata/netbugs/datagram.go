@@ -20,7 +20,7 @@ func init() {
 	roles["publisher"] = publisher
 }
 
-// udpCounterClient waits for an answer to the only request that it sends. Mended, it asks again.
+// udpCounterClient waits for an answer to the only request that it sends. With the fix, it asks again.
 func udpCounterClient([]string) {
 	c := must(net.Dial("udp", server))
 	eachRound(func(round int) {
@@ -30,7 +30,7 @@ func udpCounterClient([]string) {
 				reply, err = receive(c)
 				continue
 			}
-			require(mended, "no answer")
+			require(fixed, "no answer")
 			reply, err = call(c, message{number: round}, pace)
 		}
 		require(reply.number == round, "counted twice")
@@ -44,7 +44,7 @@ func gauge([]string) {
 		switch {
 		case m.number == 0:
 			reply(message{number: latest})
-		case !mended || m.number > latest:
+		case !fixed || m.number > latest:
 			latest = m.number
 		}
 	})
@@ -74,12 +74,12 @@ func subscriber([]string) {
 	}
 }
 
-// publisher thinks that a subscriber whom it hears can hear it. Mended, it goes by what the heartbeats say.
+// publisher thinks that a subscriber whom it hears can hear it. With the fix, it goes by what the heartbeats say.
 func publisher([]string) {
 	c := must(net.Dial("udp", server))
 	next := 1
 	serveUDP(func(heartbeat message, _ func(message)) {
-		if mended {
+		if fixed {
 			next = heartbeat.number + 1
 		}
 		if next > rounds {

@@ -41,7 +41,7 @@ func verbOf(agreed bool) int {
 }
 
 func voter(rule string, nodes []string) {
-	if mended {
+	if fixed {
 		rule = "majority"
 	}
 	voted := map[int]bool{}

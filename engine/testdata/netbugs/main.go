@@ -3,7 +3,7 @@
 //
 //	netbugs ROLE [ARG...]
 //
-// With MENDED set, a system has no bug.
+// With FIXED set, a system has no bug.
 package main
 
 import (
@@ -23,8 +23,8 @@ const (
 )
 
 var (
-	roles  = map[string]func(args []string){}
-	mended = os.Getenv("MENDED") != ""
+	roles = map[string]func(args []string){}
+	fixed = os.Getenv("FIXED") != ""
 )
 
 func main() { roles[os.Args[1]](os.Args[2:]) }

@@ -14,11 +14,11 @@ func oneOf[T any](choices ...T) T { return choices[rand.IntN(len(choices))] }
 
 // monkey makes socket calls at random. Most are plausible, so that they get somewhere, and some are nonsense.
 func monkey([]string) {
-	const firstFD, mostFDs = 3, 12
+	const firstFD, maxFDs = 3, 12
 	signal.Ignore(syscall.SIGPIPE)
 	junk := make([]byte, 300<<10)
 	for range 3000 {
-		fd := firstFD + rand.IntN(mostFDs)
+		fd := firstFD + rand.IntN(maxFDs)
 		_ = syscall.SetNonblock(fd, true)
 		// Every error is a fine answer.
 		switch rand.IntN(14) {

@@ -26,7 +26,7 @@ func framingClient([]string) {
 	eachRound(func(round int) {
 		check(send(c, message{number: round}))
 		b := make([]byte, messageSize)
-		for n := must(c.Read(b)); mended && n < len(b); {
+		for n := must(c.Read(b)); fixed && n < len(b); {
 			n += must(c.Read(b[n:]))
 		}
 		require(parse(b).number == round, "garbled reply")
@@ -39,18 +39,18 @@ func impatientClient([]string) {
 	eachRound(func(round int) {
 		reply, err := call(c, message{number: round}, pace)
 		require(err != nil || reply.number == round, "reply to another request")
-		if err != nil && mended {
+		if err != nil && fixed {
 			check(c.Close())
 			c = must(net.Dial("tcp", server))
 		}
 	})
 }
 
-// tally counts requests. Mended, it knows one that it has seen before.
+// tally counts requests. With the fix, it knows one that it has seen before.
 type tally struct{ count, last int }
 
 func (t *tally) add(m message) message {
-	if !mended || m.number > t.last {
+	if !fixed || m.number > t.last {
 		t.count, t.last = t.count+1, m.number
 	}
 	return message{m.number, t.count}
@@ -84,14 +84,14 @@ func lessor([]string) {
 	answerTCP(func(message) message { return message{number: int(time.Now().Add(lease).UnixNano())} })
 }
 
-// lessee counts its lease from when the grant arrives, less a margin. Mended, it counts from when it asked.
+// lessee counts its lease from when the grant arrives, less a margin. With the fix, it counts from when it asked.
 func lessee([]string) {
 	const margin = 5 * time.Millisecond
 	c := must(net.Dial("tcp", server))
 	eachRound(func(int) {
 		start := time.Now()
 		grant := must(call(c, message{}, time.Minute))
-		if !mended {
+		if !fixed {
 			start = time.Now().Add(-margin)
 		}
 		require(start.Add(lease).UnixNano() <= int64(grant.number), "holding an expired lease")
@@ -114,7 +114,7 @@ func primary([]string) {
 		if toReplica == nil {
 			toReplica = must(net.Dial("tcp", "n2"+port))
 		}
-		if check(send(toReplica, m)); mended {
+		if check(send(toReplica, m)); fixed {
 			must(receive(toReplica))
 		}
 		return m

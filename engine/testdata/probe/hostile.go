@@ -76,11 +76,12 @@ func init() {
 // wildPointers makes every system call with arguments that are out of range, except those that end or block a process.
 func wildPointers() {
 	const exit, exitGroup, nanosleep, clockNanosleep, kill, tgkill, closeFile, dup3, mremap = 93, 94, 101, 115, 129, 131, 57, 24, 216
+	const closeRange = 436
 	wild := []uintptr{1, 2, 3, 4095, 0x7fffffff, 0xe0000000, 0xffffffff, 1 << 32, 1 << 62, 1 << 63, ^uintptr(0), ^uintptr(99)}
 	pick := func() uintptr { return wild[rand.IntN(len(wild))] }
 	for call := range uintptr(512) {
 		switch call {
-		case exit, exitGroup, nanosleep, clockNanosleep, kill, tgkill, closeFile, dup3, mremap:
+		case exit, exitGroup, nanosleep, clockNanosleep, kill, tgkill, closeFile, closeRange, dup3, mremap:
 			continue
 		}
 		for range 64 {

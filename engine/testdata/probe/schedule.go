@@ -39,7 +39,7 @@ func work(calls int) {
 //go:noinline
 func descend(n int) int { return n & 1 }
 
-// lostUpdate checks under one lock and acts under another, unless its argument is "mended".
+// lostUpdate checks under one lock and acts under another, unless its argument is "fixed".
 func lostUpdate() {
 	var mu sync.Mutex
 	var wg sync.WaitGroup
@@ -49,7 +49,7 @@ func lostUpdate() {
 			for range 200 {
 				mu.Lock()
 				read := balance
-				if os.Args[2] != "mended" {
+				if os.Args[2] != "fixed" {
 					mu.Unlock()
 					mu.Lock() // The gap is the bug.
 				}

@@ -25,6 +25,7 @@ const (
 	Duplicate         Kind = "duplicate"
 	Garbage           Kind = "garbage"
 	IncompatibleOrder Kind = "incompatible-order"
+	NoVersionOrder    Kind = "no-version-order"
 )
 
 // Anomaly is one example of something that a level forbids.
@@ -34,6 +35,16 @@ type Anomaly struct {
 	Txns []Txn  `json:"transactions"`
 	// Cycle, if the anomaly is one, has an edge from each of Txns to the next.
 	Cycle []Edge `json:"cycle,omitempty"`
+	// Cases, with OmittedCases more, cover every order of the writes if the kind is NoVersionOrder.
+	Cases        []Case `json:"cases,omitempty"`
+	OmittedCases int    `json:"omitted_cases,omitempty"`
+}
+
+// Case is a cycle that appears if some writes are in a certain order.
+type Case struct {
+	If    []string `json:"if"`
+	Kind  Kind     `json:"kind"`
+	Cycle []Edge   `json:"cycle"`
 }
 
 // Txn is a transaction, named for the position of its invocation.
@@ -58,8 +69,18 @@ func (a Anomaly) Explanation() string {
 	for _, txn := range a.Txns {
 		fmt.Fprintf(&b, "%s (%s, %s): %s\n", txn.Name, txn.Origin(), txn.Outcome(), bodyOf(txn.Op))
 	}
-	for _, e := range a.Cycle {
-		fmt.Fprintf(&b, "%s before %s (%s): %s\n", e.From, e.To, e.Kind, e.Text)
+	showCycle := func(indent string, cycle []Edge) {
+		for _, e := range cycle {
+			fmt.Fprintf(&b, "%s%s before %s (%s): %s\n", indent, e.From, e.To, e.Kind, e.Text)
+		}
+	}
+	showCycle("", a.Cycle)
+	for _, c := range a.Cases {
+		fmt.Fprintf(&b, "If %s, there is a %s:\n", strings.Join(c.If, ", and "), c.Kind)
+		showCycle("  ", c.Cycle)
+	}
+	if a.OmittedCases > 0 {
+		fmt.Fprintf(&b, "Every other order has a cycle too (%d not shown).\n", a.OmittedCases)
 	}
 	return b.String()
 }
@@ -110,6 +131,10 @@ func (c *checker) explainEdge(e edge, from, to string) string {
 		return fmt.Sprintf("%s appended %s, and a read shows it without %s's %s", from, first, to, second)
 	case overwrote:
 		return fmt.Sprintf("%s wrote %s, which %s read and replaced with %s", from, first, to, second)
+	case overwroteGuess:
+		return fmt.Sprintf("%s wrote %s, which is older than %s's %s", from, first, to, second)
+	case missedGuess:
+		return fmt.Sprintf("%s read %s, which is older than %s's %s", from, first, to, second)
 	case observed:
 		return fmt.Sprintf("%s wrote %s, and %s read %s", from, first, to, second)
 	case missed:

@@ -130,13 +130,8 @@ func (f *finder) search(r *rule, start, goal int32, limit int) []edge {
 func (f *finder) path(start, goal int32) []edge {
 	var edges []edge
 	for place := goal; place != start || edges == nil; place = f.visits[place].from {
-		e := f.graph.edges[f.visits[place].edge]
-		if n := len(edges); e.to >= f.graph.txns {
-			e.to, e.toAccess = edges[n-1].to, edges[n-1].toAccess
-			edges = edges[:n-1]
-		}
-		edges = append(edges, e)
+		edges = append(edges, f.graph.edges[f.visits[place].edge])
 	}
 	slices.Reverse(edges)
-	return edges
+	return f.graph.skipHubs(edges)
 }

@@ -1,5 +1,7 @@
 package isolation
 
+import "slices"
+
 // dependency is the kind of an edge.
 type dependency uint8
 
@@ -20,19 +22,22 @@ const (
 	followedUnread               // A read shows one append and not yet the other.
 	overwrote                    // The later writer had read the earlier write.
 	outlived                     // The later write was still read after the earlier had settled.
+	overwroteGuess               // The search has put the writes in this order.
 	observed
 	missed
 	missedUpdate   // The writer had read the same version.
 	missedLater    // The writer began after the version that was read had settled.
 	missedSurvivor // The write was still read after the version that was read had settled.
+	missedGuess    // The search has put the write after the version that was read.
 	preceded
 	through
 )
 
 func (r reason) dependency() dependency {
 	return [...]dependency{
-		followed: ww, followedUnread: ww, overwrote: ww, outlived: ww, observed: wr,
-		missed: rw, missedUpdate: rw, missedLater: rw, missedSurvivor: rw, preceded: realTime, through: onward,
+		followed: ww, followedUnread: ww, overwrote: ww, outlived: ww, overwroteGuess: ww, observed: wr,
+		missed: rw, missedUpdate: rw, missedLater: rw, missedSurvivor: rw, missedGuess: rw,
+		preceded: realTime, through: onward,
 	}[r]
 }
 
@@ -58,6 +63,20 @@ type graph struct {
 func (g *graph) addHub() int32 {
 	g.nodes++
 	return g.nodes - 1
+}
+
+// skipHubs joins each path through hubs in a cycle into one edge.
+func (g *graph) skipHubs(cycle []edge) (joined []edge) {
+	first := slices.IndexFunc(cycle, func(e edge) bool { return e.from < g.txns })
+	for i := range cycle {
+		if e := cycle[(first+i)%len(cycle)]; e.from < g.txns {
+			joined = append(joined, e)
+		} else {
+			last := &joined[len(joined)-1]
+			last.to, last.toAccess = e.to, e.toAccess
+		}
+	}
+	return joined
 }
 
 // arc is an edge as a search needs it.

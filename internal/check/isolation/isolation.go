@@ -48,7 +48,10 @@ type checker struct {
 	graph    graph
 	// lastResort holds edges that make for harder explanations, and are only used if the others show no cycle.
 	lastResort []edge
-	anomalies  []Anomaly
+	// versions has those of all registers, by key, if their order has to be searched for. Below snapshot isolation it does
+	// not: rw edges do not count, so any order that follows the graph adds no cycle.
+	versions  []version
+	anomalies []Anomaly
 
 	// writers finds the access that wrote a value to the key in hand.
 	writers map[history.Value]int32
@@ -63,20 +66,28 @@ const (
 	uncertain
 )
 
-// Check returns one example of each anomaly that the level forbids, but of cycles only the gravest kind. It takes time in
-// proportion to the history, and then up to steps more to find the shortest cycle. An error means that an operation does
-// not fit the model.
-func Check(ops []history.Op, model string, level Level, steps int64) ([]Anomaly, error) {
+// Outcome is what a check found.
+type Outcome struct {
+	// Anomalies has one example of each anomaly that the level forbids, but of cycles only the gravest kind.
+	Anomalies []Anomaly
+	// Incomplete says that the search for an order of the registers' versions reached a limit, so that a NoVersionOrder
+	// may have been missed.
+	Incomplete bool
+}
+
+// Check judges transactions. It takes time in proportion to the history, and then up to steps more to find the shortest
+// cycle or an order of the registers' versions. An error means that an operation does not fit the model.
+func Check(ops []history.Op, model string, level Level, steps, bytes int64) (Outcome, error) {
 	c := &checker{ops: ops, lists: model == ListAppend, level: level, graph: graph{txns: int32(len(ops)), nodes: int32(len(ops))}}
 	bounds, err := c.parse()
 	if err != nil {
-		return nil, err
+		return Outcome{}, err
 	}
 	c.graph.edges = make([]edge, 0, 3*len(c.accesses)/2+3*len(ops))
 	for key := range c.keys {
 		from, to := bounds[key], bounds[key+1]
 		if err := c.indexWrites(from, to); err != nil {
-			return nil, err
+			return Outcome{}, err
 		}
 		if c.lists {
 			c.inferList(from, to)
@@ -95,7 +106,8 @@ func Check(ops []history.Op, model string, level Level, steps int64) ([]Anomaly,
 	if cycle != nil {
 		c.anomalies = append(c.anomalies, c.explainCycle(cycle))
 	}
-	return c.anomalies, nil
+	decided := len(c.anomalies) > 0 || len(c.versions) == 0 || c.searchVersions(steps, bytes)
+	return Outcome{Anomalies: c.anomalies, Incomplete: !decided}, nil
 }
 
 // forbids reports whether the level forbids an anomaly that is not a cycle.

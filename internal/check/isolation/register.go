@@ -20,7 +20,8 @@ type version struct {
 }
 
 // inferRegister checks the reads of one key, and adds the dependencies that they show. A register hides the order of its
-// writes, so only this much is known: null comes first, and a write follows what its transaction read.
+// writes, so only this much is known: null comes first, and a write follows what its transaction read. The rest is left to
+// searchVersions.
 func (c *checker) inferRegister(from, to int32) {
 	var writes, nullReads []int32
 	var versions []version
@@ -65,6 +66,9 @@ func (c *checker) inferRegister(from, to int32) {
 				c.depend(missedUpdate, read, next.write)
 			}
 		}
+	}
+	if c.level >= SnapshotIsolation {
+		c.versions = append(c.versions, versions...)
 	}
 	if c.level == StrictSerializable {
 		c.orderByTime(versions)

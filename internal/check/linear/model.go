@@ -90,6 +90,18 @@ var models = map[string]model{
 // Models names the models, in order.
 func Models() []string { return slices.Sorted(maps.Keys(models)) }
 
+// Values reports whether a model reads the value of an operation's invocation, and that of its completion.
+func Values(model, f string) (takes, returns bool) {
+	v, known := models[model].verbs[f]
+	switch {
+	case !known, v == erase, model == "mutex":
+		return false, false
+	case v == read, v == remove && model == "queue":
+		return false, true
+	}
+	return true, false
+}
+
 // partition is the actions on one key, in the order of their calls.
 type partition struct {
 	key     history.Value
@@ -131,7 +143,7 @@ func (m model) partitions(ops []history.Op) ([]*partition, error) {
 		split.add(key, a)
 	}
 	for _, part := range split.parts {
-		chainTwins(part.actions)
+		chainEqualActions(part.actions)
 		var err error
 		if part.object, err = m.prepare(part.actions); err != nil {
 			return nil, err
@@ -176,8 +188,8 @@ func (m model) hasTuples(ops []history.Op) bool {
 	return found
 }
 
-// chainTwins orders uncertain actions that are alike, since the earlier can always stand in for the later.
-func chainTwins(actions []*action) {
+// chainEqualActions orders uncertain actions that are alike, since the earlier can always stand in for the later.
+func chainEqualActions(actions []*action) {
 	type likeness struct {
 		verb  verb
 		input history.Value

@@ -1,6 +1,7 @@
 """Compiles a package from the files that overlays/compat chooses."""
 
 load("@rules_go//go:def.bzl", "GoArchive", "GoArchiveData", "GoInfo")
+load(":compiler.bzl", "RACE_TAG", "compiler_flags", "with_own_compiler")
 load(":shape.bzl", "replace", "require", "with_actions")
 load(":tools.bzl", "GO_TOOLCHAIN")
 
@@ -44,7 +45,7 @@ def _choose_files(go, source, suffix):
     args.add("-platform=" + amendment.platform)
     if testfilter:
         args.add("-testfilter", testfilter)
-    args.add_all(go.mode.tags, before_each = "-tag")
+    args.add_all(list(go.mode.tags) + ([RACE_TAG] if go.toolchain.seedfall.race else []), before_each = "-tag")
     args.add_all(deps, before_each = "-dep", map_each = _dep)
     args.add_all(source.srcs + amendment.srcs, before_each = "-root", map_each = _root, uniquify = True, expand_directories = False)
     args.add_all("--", source.srcs)
@@ -56,7 +57,7 @@ def _choose_files(go, source, suffix):
             transitive = [go.stdlib.libs],
         ),
         outputs = [chosen, report],
-        # They decide which goexperiment tags are set.
+        # The experiments decide which goexperiment build tags are set.
         env = {key: go.env[key] for key in ("GOARCH", "GOEXPERIMENT", "GOOS")},
         mnemonic = "SeedfallCompat",
         progress_message = "Choosing the Linux files of %{label}",
@@ -65,7 +66,7 @@ def _choose_files(go, source, suffix):
     return chosen, report
 
 def _gate(go, report):
-    """Returns a file that cannot be built if the package is blocked. Its report can, for NAME.doctor."""
+    """Returns a file whose action fails if the package cannot be simulated. The report still builds, for NAME.doctor."""
     passed = go.actions.declare_file(report.basename + ".passed", sibling = report)
     go.actions.run(
         executable = go.toolchain.seedfall.compatoverlay,
@@ -117,7 +118,7 @@ def emit_archive(go, source = None, **kwargs):
     if seedfall.compat:
         chosen, report = _choose_files(go, source, kwargs.get("_recompile_suffix", ""))
 
-        # A main package's own tests import it, so it is the main package of the test that tells what blocks them.
+        # A main package's own tests import it, so leave it to the test's generated main package to report what blocks them.
         if source.is_main and not getattr(source, "testfilter", None):
             gates = [_gate(go, report)]
         if source.embedsrcs:
@@ -125,6 +126,9 @@ def emit_archive(go, source = None, **kwargs):
 
         # The files name their originals in line directives, which some compilers resolve against their directory.
         compiled = replace(source, GoInfo, srcs = [chosen], gc_goopts = ["-trimpath=" + chosen.path] + source.gc_goopts)
+    if seedfall.own:
+        go = with_own_compiler(go)
+        compiled = replace(compiled, GoInfo, gc_goopts = compiled.gc_goopts + compiler_flags(seedfall))
     archive = seedfall.stock.archive(with_actions(go, inputs = gates), compiled, **kwargs)
     require(archive, "GoArchive", [
         "data._gc_goopts",

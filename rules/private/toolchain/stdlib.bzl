@@ -1,5 +1,6 @@
 """Builds the standard library with the std overlay."""
 
+load(":compiler.bzl", "with_own_stdlib")
 load(":shape.bzl", "require", "with_actions")
 load(":tools.bzl", "GO_TOOLCHAIN")
 
@@ -16,13 +17,16 @@ def emit_stdlib(go):
     """
     require(go, "context", ["actions", "sdk.root_file", "sdk.srcs"])
     seedfall = go.toolchain.seedfall
+    if seedfall.own:
+        return seedfall.stock.stdlib(with_own_stdlib(go))
+
     patched = go.actions.declare_directory("seedfall_std")
     overlay = go.actions.declare_file("seedfall_std.json")
 
     providers = seedfall.stock.stdlib(with_actions(go, inputs = [patched, overlay], env = {
         # Without -trimpath, overlaid files would carry the sandbox's path into the guest.
         "GOFLAGS": "-trimpath -overlay=" + overlay.path,
-        # The go command refuses to overlay files under the module cache, and an unset one holds everything.
+        # The go command refuses to overlay files under the module cache, and takes every path to be under an unset one.
         "GOMODCACHE": "/nonexistent",
     }))
     require(providers[-1], "standard library", ["libs", "root_file"])

@@ -6,6 +6,7 @@ replacing three of those needs no patch to rules_go or to users' targets.
 
 load(":archive.bzl", "emit_archive")
 load(":compat.bzl", "CompatInfo")
+load(":compiler.bzl", "CompilerInfo")
 load(":shape.bzl", "replace", "require")
 load(":stdlib.bzl", "emit_stdlib")
 load(":tools.bzl", "GO_TOOLCHAIN")
@@ -56,6 +57,9 @@ def _guest_toolchain_impl(ctx):
             amendments = ctx.attr._amendments[CompatInfo].packages,
             compat = ctx.attr.compat,
             compatoverlay = stock.compatoverlay,
+            debug = ctx.attr.debug,
+            own = ctx.attr.own[CompilerInfo] if ctx.attr.own else None,
+            race = ctx.attr.race,
             stdoverlay = stock.stdoverlay,
             stock = stock.toolchain.actions,
         ),
@@ -65,6 +69,9 @@ guest_toolchain = rule(
     implementation = _guest_toolchain_impl,
     attrs = {
         "compat": attr.bool(mandatory = True, doc = "Whether packages are compiled from their Linux files."),
+        "debug": attr.bool(doc = "Whether packages are described to the debugger."),
+        "own": attr.label(providers = [CompilerInfo], doc = "Our own compiler, if debug or race needs it."),
+        "race": attr.bool(doc = "Whether packages are compiled for the race detector."),
         "stock": attr.label(mandatory = True, providers = [_StockInfo], doc = "The toolchain to wrap."),
         "_amendments": attr.label(default = ":compat", providers = [CompatInfo]),
     },

@@ -8,7 +8,7 @@ visibility("//rules/...")
 _PLATFORMS = "//command_line_option:platforms"
 _EXTRA_TOOLCHAINS = "//command_line_option:extra_toolchains"
 
-# They are not registered, since rules_go's own match the same platforms, and would win in some users' modules.
+# These toolchains are not registered, since rules_go's own match the same platforms, and would win in some users' modules.
 _TOOLCHAINS = [
     str(Label(":%s_files_%s" % (files, kind)))
     for files in ["linux", "wasip1"]
@@ -16,12 +16,15 @@ _TOOLCHAINS = [
 ]
 
 _COMPAT = str(Label(":compat"))
+_DEBUG = str(Label(":debug"))
+_RACE = str(Label("//rules:race"))
 _NO_COMPAT = Label(":no_compat")
 
 # The attributes that to_guest reads.
 GUEST_ATTRS = {
     "compat": attr.label(providers = [CompatInfo], doc = "Amendments to the files of packages."),
     "compat_overlay": attr.bool(default = True, doc = "Whether packages are compiled from their Linux files."),
+    "race": attr.bool(doc = "Whether packages are compiled for the race detector."),
 }
 
 # A guest, and so its traces, must not vary with a user's flags. The values of rules_go's flags are their defaults:
@@ -50,12 +53,33 @@ def _to_guest_impl(settings, attr):
         _COMPAT: attr.compat or _NO_COMPAT,
         _EXTRA_TOOLCHAINS: _users_toolchains(settings) + _TOOLCHAINS,  # The last have priority.
         _PLATFORMS: str(Label(":linux_files_platform" if attr.compat_overlay else ":wasip1_files_platform")),
+        _RACE: attr.race or settings[_RACE],
     }
 
 to_guest = transition(
     implementation = _to_guest_impl,
+    inputs = [_EXTRA_TOOLCHAINS, _RACE],
+    outputs = [_COMPAT, _EXTRA_TOOLCHAINS, _PLATFORMS, _RACE] + _PINNED.keys(),
+)
+
+def _to_image_impl(settings, attr):
+    return _PINNED | {_COMPAT: _NO_COMPAT, _EXTRA_TOOLCHAINS: _users_toolchains(settings), _PLATFORMS: str(attr.platform), _RACE: False}
+
+# An image's contents are built for real Linux. It is reached through to_guest, and is the same when built by name.
+to_image = transition(
+    implementation = _to_image_impl,
     inputs = [_EXTRA_TOOLCHAINS],
-    outputs = [_COMPAT, _EXTRA_TOOLCHAINS, _PLATFORMS] + _PINNED.keys(),
+    outputs = [_COMPAT, _EXTRA_TOOLCHAINS, _PLATFORMS, _RACE] + _PINNED.keys(),
+)
+
+def _to_described_guest_impl(settings, attr):
+    return _to_guest_impl(settings, attr) | {_DEBUG: True}
+
+# As to_guest, but each archive also describes its code to the debugger.
+to_described_guest = transition(
+    implementation = _to_described_guest_impl,
+    inputs = [_EXTRA_TOOLCHAINS, _RACE],
+    outputs = [_COMPAT, _DEBUG, _EXTRA_TOOLCHAINS, _PLATFORMS, _RACE] + _PINNED.keys(),
 )
 
 # The flags that a go_binary's attributes change, and where rules_go keeps their earlier values.
@@ -68,13 +92,15 @@ def _to_stock_impl(settings, _attr):
         restored[earlier] = ""
     return restored | {
         _COMPAT: _NO_COMPAT,
+        _DEBUG: False,
         _EXTRA_TOOLCHAINS: _users_toolchains(settings),
         _PLATFORMS: str(Label("@rules_go//go/toolchain:wasip1_wasm")),
+        _RACE: False,
     }
 
 # Leads to the user's own wasip1 toolchain, and to the same tools as the rest of the build.
 to_stock = transition(
     implementation = _to_stock_impl,
     inputs = [_EXTRA_TOOLCHAINS] + _EARLIER.keys() + _EARLIER.values(),
-    outputs = [_COMPAT, _EXTRA_TOOLCHAINS, _PLATFORMS] + _EARLIER.keys() + _EARLIER.values(),
+    outputs = [_COMPAT, _DEBUG, _EXTRA_TOOLCHAINS, _PLATFORMS, _RACE] + _EARLIER.keys() + _EARLIER.values(),
 )

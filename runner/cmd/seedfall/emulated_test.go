@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/seedfall/seedfall/internal/guesttest"
-	"github.com/seedfall/seedfall/runner/internal/manifest"
+	"github.com/seedfall/seedfall/runner/internal/input/manifest"
 	"github.com/seedfall/seedfall/runner/internal/status"
 )
 

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/seedfall/seedfall/runner/internal/explore"
-	"github.com/seedfall/seedfall/runner/internal/lab"
-	"github.com/seedfall/seedfall/runner/internal/manifest"
+	"github.com/seedfall/seedfall/runner/internal/input/manifest"
 	"github.com/seedfall/seedfall/runner/internal/status"
+	"github.com/seedfall/seedfall/runner/internal/tools/explore"
+	"github.com/seedfall/seedfall/runner/internal/tools/session"
 )
 
 type explored struct {
-	lab.Ending
+	session.FinalRun
 	Explore explore.Summary
 }
 

@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"github.com/seedfall/seedfall/engine"
-	"github.com/seedfall/seedfall/runner/internal/manifest"
+	"github.com/seedfall/seedfall/runner/internal/input/manifest"
+	"github.com/seedfall/seedfall/runner/internal/report/summaryfile"
 	"github.com/seedfall/seedfall/runner/internal/status"
-	"github.com/seedfall/seedfall/runner/internal/survey"
-	"github.com/seedfall/seedfall/runner/internal/sweep"
+	"github.com/seedfall/seedfall/runner/internal/tools/sweep"
 )
 
 func TestReplayLooksInside(t *testing.T) {
@@ -108,12 +108,12 @@ func TestASweepLeavesItsReports(t *testing.T) {
 	failed := x.sweep(10)
 	x.judge().expect(status.Failure)
 	stored, html := x.read("outputs/summary.json"), x.read("outputs/report.html")
-	var summary survey.Summary
+	var summary summaryfile.Summary
 	if err := json.Unmarshal([]byte(stored), &summary); err != nil {
 		t.Fatal(err)
 	}
 	f, curve := summary.Failures[0], summary.Utilization.Curve
-	if summary.Version != survey.Version || summary.Passed != 10-len(failed) || f.Rate != float64(len(failed))/10 ||
+	if summary.Version != summaryfile.Version || summary.Passed != 10-len(failed) || f.Rate != float64(len(failed))/10 ||
 		f.Command != fmt.Sprint("bazel run //svc:sim.replay -- --seed ", failed[0]) || len(summary.Faults) != 3 || curve[len(curve)-1].Blocks == 0 {
 		t.Errorf("got %s", stored)
 	}
@@ -135,11 +135,11 @@ func TestASweepLeavesItsReports(t *testing.T) {
 		t.Error("cause's page lacks the timeline or the chart")
 	}
 
-	// Under a test filter the test runs the seeds itself, several at once, and must survey them in order all the same.
+	// Under a test filter the test runs the seeds itself, several at once, and must collect them in order all the same.
 	t.Chdir(x.dir)
 	t.Setenv(asCommand, "1")
-	var seen survey.Survey
-	options := sweep.Options{Seeds: []uint64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, Jobs: 3, Survey: &seen}
+	var seen summaryfile.Collector
+	options := sweep.Options{Seeds: []uint64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, Jobs: 3, Collector: &seen}
 	judged := must(sweep.Run(t.Context(), &x.Manifest, options, t.Output()))
 	if got := seen.Summary(judged).Utilization; !reflect.DeepEqual(got, summary.Utilization) {
 		t.Errorf("got %+v, want %+v", got, summary.Utilization)

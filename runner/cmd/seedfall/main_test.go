@@ -11,8 +11,11 @@ import (
 	"testing"
 
 	"github.com/seedfall/seedfall/engine"
+	"github.com/seedfall/seedfall/internal/child"
 	"github.com/seedfall/seedfall/internal/guesttest"
-	"github.com/seedfall/seedfall/runner/internal/manifest"
+	"github.com/seedfall/seedfall/runner/internal/bazel"
+	"github.com/seedfall/seedfall/runner/internal/input/manifest"
+	"github.com/seedfall/seedfall/runner/internal/report"
 	"github.com/seedfall/seedfall/runner/internal/status"
 )
 
@@ -20,6 +23,9 @@ import (
 const asCommand = "SEEDFALL_TEST_AS_COMMAND"
 
 func TestMain(m *testing.M) {
+	if path := os.Getenv(asOtherFrontend); path != "" && child.Role() == "" {
+		os.Exit(int(report.Error(os.Stderr, otherFrontend(path))))
+	}
 	if os.Getenv(asCommand) != "" {
 		main()
 	}
@@ -126,7 +132,7 @@ func (x *target) run(args ...string) *ending { return x.finish(x.command(args...
 // launcher is the command under the name of a test or a sibling.
 func (x *target) launcher(mode manifest.Mode, args ...string) *exec.Cmd {
 	x.Mode = mode
-	x.write(string(mode)+manifest.Suffix, string(must(json.Marshal(x.Manifest))))
+	x.write(string(mode)+bazel.Suffix, string(must(json.Marshal(x.Manifest))))
 	cmd := x.command(args...)
 	cmd.Args[0] = filepath.Join(x.dir, string(mode))
 	return cmd

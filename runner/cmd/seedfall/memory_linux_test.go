@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"github.com/seedfall/seedfall/engine"
 )
 
 var processStatus = regexp.MustCompile(`(?s)\nPid:\s+(\d+)\nPPid:\s+(\d+)\n.*\nVmRSS:\s+(\d+) kB`)
@@ -22,6 +24,19 @@ func resident(pid int) (total float64) {
 	return total
 }
 
+func TestAnIdleWorkerFreesWhatALargeSeedTook(t *testing.T) {
+	b, x := startWorker(t, 1), newHog(t, alone("1", ""))
+	b.seed(x, 1)
+	small := resident(b.worker.Process.Pid)
+	x.configure(alone("200", ""))
+	want := b.seed(x, 1)
+	t.Logf("%.0f MiB after a small seed, and %.0f just after a large one", small, resident(b.worker.Process.Pid))
+	eventually(t, "the worker has shrunk", func() bool { return resident(b.worker.Process.Pid) < small+50 })
+	if got := b.seed(x, 1); got != want || resultOf(t, got).Verdict != engine.Pass {
+		t.Errorf("the seed gave\n%s, and then\n%s", want, got)
+	}
+}
+
 // BenchmarkWorkerMemory gives one worker 2,000 seeds of a cluster under faults, once its heap has settled. It compares
 // the worker's mean resident memory, its simulator's included, over the first and last quarters. Growth should be 1.
 //
@@ -34,16 +49,16 @@ func BenchmarkWorkerMemory(b *testing.B) {
 		faults: sf.faults.standard,
 	}`)
 	for b.Loop() {
-		bazel := startWorker(b, 1)
+		client := startWorker(b, 1)
 		var first, last float64
 		for i := -warmUp; i < seeds; i++ {
-			bazel.seed(x, warmUp+i)
+			client.seed(x, warmUp+i)
 			switch {
 			case i < 0 || i%every != 0:
 			case i < seeds/4:
-				first += resident(bazel.worker.Process.Pid)
+				first += resident(client.worker.Process.Pid)
 			case i >= seeds-seeds/4:
-				last += resident(bazel.worker.Process.Pid)
+				last += resident(client.worker.Process.Pid)
 			}
 		}
 		const samples = seeds / 4 / every

@@ -1,13 +1,17 @@
 package main
 
 import (
+	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/seedfall/seedfall/runner/internal/manifest"
-	"github.com/seedfall/seedfall/runner/internal/pin"
+	"github.com/seedfall/seedfall/engine"
+	"github.com/seedfall/seedfall/runner/internal/input/catalog"
+	"github.com/seedfall/seedfall/runner/internal/input/manifest"
 	"github.com/seedfall/seedfall/runner/internal/status"
-	"github.com/seedfall/seedfall/runner/internal/verify"
+	"github.com/seedfall/seedfall/runner/internal/tools/pin"
+	"github.com/seedfall/seedfall/runner/internal/tools/verify"
 )
 
 func stateBug(traits, client string) string {
@@ -107,4 +111,57 @@ func TestVerify(t *testing.T) {
 	// With no crash, nothing depends on fsync.
 	x.configure(counter("log", "-puts=5", ""))
 	x.tool(manifest.Verify, "--rate", "0.5", "--sabotage", "fsync").expect(status.Failure, "does not notice")
+}
+
+func TestVerifyJudgesWhatASweepJudges(t *testing.T) {
+	t.Parallel()
+	x := newBug(t, alone("picky never", ""))
+	both := func(code status.Code, phrases ...string) {
+		t.Helper()
+		x.write("manifest.json", string(must(json.Marshal(x.Manifest))))
+		x.run("action", "sweep", "--manifest", "manifest.json", "--seeds", "1-11").expect(code, phrases...)
+		x.tool(manifest.Verify, "--first-seed", "1", "--rate", "1/4").expect(code, phrases...)
+	}
+	both(status.Failure, `never held: sometimes "a refund is paid"`)
+	x.configure(alone("picky never", "properties: { waive: ['a refund *'] }"))
+	both(status.Pass, "0 of 1 met")
+	x.configure(alone("picky", "faults: { partition_per_sec: 0.000001 }"))
+	both(status.Pass, "1 of 1 met", "NEVER FIRED: partition")
+
+	// One fresh seed may miss a property that the test's seeds meet, and many may meet one that those miss.
+	missed := 1
+	for x.run("action", "sweep", "--manifest", "manifest.json", "--seeds", fmt.Sprint(missed)).code == status.Pass {
+		missed++
+	}
+	x.tool(manifest.Verify, "--first-seed", fmt.Sprint(missed), "--rate", "100%", "--seeds", "1-11").expect(status.Pass, "11 seeds pass (1-11)")
+	x.tool(manifest.Verify, "--first-seed", "1", "--rate", "1/4", "--seeds", fmt.Sprint(missed)).expect(status.Failure, "| Properties | fail |")
+
+	x.Catalogs = map[string]string{"probe": "catalog.json"}
+	x.write("catalog.json", string(must(json.Marshal(catalog.Catalog{
+		Version: catalog.Version, Entries: []catalog.Entry{{Kind: engine.Always, Message: "a refund is paid once", Where: "pay.go:7"}},
+	}))))
+	both(status.Failure, `never ran: always "a refund is paid once", at pay.go:7`)
+}
+
+func TestVerifyTellsOfPinsThatTheTestDoesNotPlay(t *testing.T) {
+	t.Parallel()
+	const unplayed, file = "DOES NOT PLAY THE PIN ", "svc/pins/sim/seed-1.json"
+	x := newBug(t, alone("say broken", ""))
+	x.tool(manifest.Pin, "--seed", "1").expect(status.Pass)
+	x.write("svc/elsewhere.json", x.read(file))
+	x.write("svc/pins/other/seed-1.json", x.read(file))
+	x.write("svc/data.json", "{}")
+	e := x.tool(manifest.Verify, "--json").expect(status.Failure, unplayed+file, unplayed+"svc/elsewhere.json", "| Pin "+file+" | fail |")
+	if proof := decode[verify.Proof](e); len(proof.Warnings) != 2 || strings.Contains(e.stderr, "another failure") {
+		t.Errorf("got %s", e.stderr)
+	}
+
+	x.configure(alone("say stuck", ""))
+	x.tool(manifest.Verify).expect(status.Failure, "the pin was made for another failure: broken")
+	x.configure(alone("ladder", ""))
+	x.tool(manifest.Verify, "--rate", "100%", "--first-seed", "1").expect(status.Pass, unplayed+file)
+	x.Pins = map[string]string{file: file}
+	if got := x.tool(manifest.Verify, "--rate", "100%", "--first-seed", "1").expect(status.Pass, "| Pin "+file).stdout; strings.Contains(got, unplayed) {
+		t.Errorf("got %s", got)
+	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/engine/plan"
-	"github.com/seedfall/seedfall/runner/internal/manifest"
+	"github.com/seedfall/seedfall/runner/internal/input/manifest"
 	"github.com/seedfall/seedfall/runner/internal/status"
 )
 
@@ -93,10 +93,21 @@ func TestJSONIsAllOfStdoutAndReplays(t *testing.T) {
 
 // The reader of schedules is strict, and must still take whatever the engine records.
 func TestRecordedFaultsReadBack(t *testing.T) {
-	x := newTarget(t, `local sf = import 'seedfall.libsonnet'; local f = sf.faults; local names = sf.names('n', 3); {
-		nodes: sf.cluster(names, { binary: 'probe', args: ['idle'], files: { '/data': std.repeat('x', 20000) } }),
+	var keys string
+	for spec := range plan.Specs() {
+		switch {
+		case spec.Trigger == plan.AtRandomTimes:
+			keys += spec.Key.Name + ": 0.2, "
+		case spec.Trigger == plan.AtStart && spec.By != plan.Bounds{}:
+			keys += spec.Key.Name + ": '1s', "
+		case spec.Trigger != plan.ByBranching:
+			keys += spec.Key.Name + ": 0.01, "
+		}
+	}
+	x := newTarget(t, `local sf = import 'seedfall.libsonnet'; local names = sf.names('n', 3); {
+		nodes: sf.cluster(names, { binary: 'probe', args: ['run', 'probe', 'idle'], files: { '/data': std.repeat('x', 20000) } }),
 		workload: { binary: 'probe', args: ['sleep', '50s'] },
-		faults: sf.scale(f.standard + f.outages + f.clocks + f.disk_errors + f.corruption, 5) + { scribble_per_sec: 0.2 },
+		faults: { `+keys+` },
 		redundant: [sf.replicas(names, '/data')],
 	}`)
 	first := resultOf(t, x.replay("--seed", "1", "--json", "--save-schedule", "s.json").expect(status.Pass).stdout)
@@ -104,8 +115,9 @@ func TestRecordedFaultsReadBack(t *testing.T) {
 		t.Errorf("the schedule gave %+v, not %+v", again, first)
 	}
 	for _, kind := range plan.TimedKinds {
-		// The probe has no connection to reset, and writes no file that could rot.
-		if kind != plan.Reset && kind != plan.BitRot && !slices.ContainsFunc(first.Faults, func(f plan.Fault) bool { return f.Kind == kind }) {
+		// The probe has no connection to break, writes no file that could rot, and has no goroutine at work.
+		spared := []plan.Kind{plan.Reset, plan.Blackhole, plan.BitRot, plan.GoroutinePause}
+		if !slices.Contains(spared, kind) && !slices.ContainsFunc(first.Faults, func(f plan.Fault) bool { return f.Kind == kind }) {
 			t.Errorf("no %s struck", kind)
 		}
 	}
@@ -157,4 +169,12 @@ func TestTheManualMatchesReplay(t *testing.T) {
 	example := regexp.MustCompile("(?s)```json\n(.*?)```").FindStringSubmatch(manual)[1]
 	x.write("example.json", example)
 	x.replay("--schedule", "example.json").expect(status.Failure, "1.207000s  db        fault    POWER LOSS")
+}
+
+func TestAProgramCanStartABinaryThatTheConfigDoesNotName(t *testing.T) {
+	t.Parallel()
+	x := newTarget(t, running("run", "helper", "sleep", "1s"))
+	x.replay("--seed", "1").expect(status.NoAnswer, "UNSUPPORTED", `"helper": executable file not found`)
+	x.Guests["helper"] = x.Guests["probe"]
+	x.replay("--seed", "1").expect(status.Pass, "helper")
 }

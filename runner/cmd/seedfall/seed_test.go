@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"github.com/seedfall/seedfall/engine"
-	"github.com/seedfall/seedfall/runner/internal/manifest"
+	"github.com/seedfall/seedfall/runner/internal/bazel/worker"
+	"github.com/seedfall/seedfall/runner/internal/input/manifest"
 	"github.com/seedfall/seedfall/runner/internal/status"
-	"github.com/seedfall/seedfall/runner/internal/worker"
 )
 
 func seedArgs(seed int, extra ...string) []string {
@@ -30,8 +30,8 @@ func (x *target) oneShot(seed int, extra ...string) *exec.Cmd {
 	return x.command("action", "seed", "@flags")
 }
 
-// bazel is Bazel's end of a persistent worker. Each request's target is its sandbox.
-type bazel struct {
+// workerClient is Bazel's end of a persistent worker. Each request's target is its sandbox.
+type workerClient struct {
 	t         testing.TB
 	worker    *exec.Cmd
 	requests  *json.Encoder
@@ -39,7 +39,7 @@ type bazel struct {
 }
 
 // startWorker starts a worker that runs this many seeds at once.
-func startWorker(t testing.TB, cores int) *bazel {
+func startWorker(t testing.TB, cores int) *workerClient {
 	cmd := (&target{dir: t.TempDir()}).command("action", "seed", "--persistent_worker")
 	cmd.Env, cmd.Stderr = append(cmd.Env, fmt.Sprint("GOMAXPROCS=", cores)), os.Stderr
 	in, out := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
@@ -55,7 +55,7 @@ func startWorker(t testing.TB, cores int) *bazel {
 			t.Errorf("the worker ended with %v, after %q", cmd.ProcessState, rest)
 		}
 	})
-	return &bazel{t, cmd, json.NewEncoder(in), json.NewDecoder(out)}
+	return &workerClient{t, cmd, json.NewEncoder(in), json.NewDecoder(out)}
 }
 
 func (x *target) request(seed int, extra ...string) worker.Request {
@@ -65,13 +65,13 @@ func (x *target) request(seed int, extra ...string) worker.Request {
 	}}
 }
 
-func (b *bazel) send(request worker.Request) {
+func (b *workerClient) send(request worker.Request) {
 	if err := b.requests.Encode(request); err != nil {
 		b.t.Fatal(err)
 	}
 }
 
-func (b *bazel) receive() (response worker.Response) {
+func (b *workerClient) receive() (response worker.Response) {
 	if err := b.responses.Decode(&response); err != nil {
 		b.t.Fatal(err)
 	}
@@ -79,7 +79,7 @@ func (b *bazel) receive() (response worker.Response) {
 }
 
 // succeed takes a response that must be silent. So the seed's guest was precompiled, and its simulator lived.
-func (b *bazel) succeed() {
+func (b *workerClient) succeed() {
 	b.t.Helper()
 	if response := b.receive(); response != (worker.Response{ID: response.ID}) {
 		b.t.Fatalf("got %+v", response)
@@ -87,7 +87,7 @@ func (b *bazel) succeed() {
 }
 
 // seed runs one seed, and returns what is stored of it.
-func (b *bazel) seed(x *target, seed int) string {
+func (b *workerClient) seed(x *target, seed int) string {
 	b.t.Helper()
 	b.send(x.request(seed))
 	b.succeed()

@@ -8,10 +8,10 @@ import (
 
 	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/engine/plan"
-	"github.com/seedfall/seedfall/runner/internal/chart"
-	"github.com/seedfall/seedfall/runner/internal/manifest"
-	"github.com/seedfall/seedfall/runner/internal/shrink"
+	"github.com/seedfall/seedfall/runner/internal/input/manifest"
+	"github.com/seedfall/seedfall/runner/internal/report/likelihood"
 	"github.com/seedfall/seedfall/runner/internal/status"
+	"github.com/seedfall/seedfall/runner/internal/tools/shrink"
 )
 
 // noise is faults that no store minds.
@@ -97,11 +97,32 @@ func TestShrinkSimplifiesPreemptionAndTheWorkload(t *testing.T) {
 	x.replay("--schedule", "seed-"+seed+".shrunk.json", "-q").expect(status.Failure, lost.TraceHash)
 }
 
+// A client that cannot reach db tries for ever, and so the run ends only at its duration.
+func TestShrinkCutsTheDurationOfATimeout(t *testing.T) {
+	t.Parallel()
+	x := newBug(t, counter("log", "-puts=4", "")+` + { duration: '10s', nodes+: { db+: { restart: 'never' } } }`)
+	x.write("kill.json", `{"version": 1, "seed": 1, "faults": [{"at": "10ms", "kind": "kill", "node": "db"}]}`)
+	e := x.tool(manifest.Shrink, "--schedule", "kill.json", "--json").expect(status.NoAnswer, "duration is now ")
+	got := decode[shrink.Answer](e)
+	if got.Verdict != engine.Timeout || got.Overrides.Duration > plan.Second || got.Time > 2*plan.Second {
+		t.Errorf("got %s", e.stderr)
+	}
+	x.replay("--schedule", "seed-1.shrunk.json", "-q").expect(status.NoAnswer, got.TraceHash)
+	x.configure(counter("log", "-puts=4", ""))
+	x.replay("--schedule", "seed-1.shrunk.json", "-q").expect(status.Pass)
+}
+
+func TestShrinkKeepsItsBestIfTheWatchdogStopsIt(t *testing.T) {
+	x := newTarget(t, endlessUnlessCrashed)
+	x.tool(manifest.Shrink, "--seed", "7", "--watchdog", "2s").expect(status.NoAnswer, "best schedule so far in seed-7.shrunk.json", "by the watchdog")
+	x.replay("--schedule", "seed-7.shrunk.json", "-q").expect(status.Failure, "checker: giving up")
+}
+
 func TestAFailingTestShowsItsFailureShrunk(t *testing.T) {
 	t.Parallel()
 	x := newBug(t, noSync)
 	x.sweep(4)
-	x.judge().expect(status.Failure, "SHRUNK  seed ", " faults to 1 and ", "--schedule bazel-testlogs/svc/sim/test.outputs/seed-")
+	x.judge().expect(status.Failure, "Shrunk from ", " faults to 1", "--schedule bazel-testlogs/svc/sim/test.outputs/seed-")
 	seed, _ := x.failing(nil)
 	x.replay("--schedule", "outputs/seed-"+seed+"/shrunk.json", "-q").expect(status.Failure, "faults: crash 1\n")
 }
@@ -112,12 +133,12 @@ func TestCauseNamesBothCrashesOfATornTail(t *testing.T) {
 	seed, _ := x.failing(nil)
 	e := x.tool(manifest.Cause, "--seed", seed, "--json").expect(status.Failure)
 	t.Log(e.stderr)
-	c := decode[chart.Chart](e)
+	c := decode[likelihood.Chart](e)
 	if len(c.Needed) != 2 {
 		t.Fatalf("got %s", e.stderr)
 	}
 	for _, crash := range c.Needed {
-		if crash.Kind != plan.CrashOnIO || !slices.ContainsFunc(c.Jumps, func(j chart.Jump) bool {
+		if crash.Kind != plan.CrashOnIO || !slices.ContainsFunc(c.Jumps, func(j likelihood.Jump) bool {
 			return j.Exact && j.Before.At == crash.At && j.Before.High < j.After.Low && strings.Contains(j.Events[len(j.Events)-1].Text, "POWER LOSS")
 		}) {
 			t.Errorf("no jump at %+v in %s", crash, e.stderr)
@@ -127,4 +148,40 @@ func TestCauseNamesBothCrashesOfATornTail(t *testing.T) {
 		t.Errorf("want no other jump, got %s", e.stderr)
 	}
 	x.alike(manifest.Cause, "--seed", seed, "--budget", "150").expect(status.Failure, "Stopped early", `"runs":150`)
+}
+
+func TestCauseStopsOnceItHasNamedACrash(t *testing.T) {
+	t.Parallel()
+	x := newBug(t, counter("log skips-fsync", "", "crash_per_sec: 0.5"))
+	seed, _ := x.failing(nil)
+	e := x.alike(manifest.Cause, "--seed", seed).expect(status.Failure)
+	t.Log(e.stderr)
+	c := decode[likelihood.Chart](e)
+	if len(c.Needed) != 1 || len(c.Jumps) != 1 || c.Jumps[0].Before.At != c.Needed[0].At || c.Runs > 150 {
+		t.Errorf("got %s", e.stderr)
+	}
+}
+
+func TestShrinkKeepsTheMessageAndQuotesOtherDetails(t *testing.T) {
+	t.Parallel()
+	onNode := func(command string) string {
+		return alone("dice", fmt.Sprintf("nodes: { db: { binary: 'probe', args: %s } }", words(command)))
+	}
+	x := newBug(t, onNode("late"))
+	x.write("jumps.json", `{"version": 1, "seed": 1, "faults": [
+		{"at": "200ms", "kind": "clock_jump", "node": "db", "by": "1s"},
+		{"at": "400ms", "kind": "clock_jump", "node": "db", "by": "1s"},
+		{"at": "600ms", "kind": "clock_jump", "node": "db", "by": "1s"}]}`)
+	e := x.tool(manifest.Shrink, "--schedule", "jumps.json", "--json").expect(status.Failure, "other details. The original had:")
+	got := decode[shrink.Answer](e)
+	if was := got.Shrink.Original; len(got.Faults) != 1 || !strings.Contains(got.Explanation, "1") ||
+		!strings.Contains(was.Explanation, "3") || !strings.Contains(e.stderr, was.Explanation) {
+		t.Errorf("got %s", e.stderr)
+	}
+
+	x.configure(onNode("late panics"))
+	e = x.tool(manifest.Shrink, "--schedule", "jumps.json", "--json").expect(status.Failure)
+	if got = decode[shrink.Answer](e); len(got.Faults) != 2 || got.Message != "panic: the clock keeps jumping" || got.Shrink.Original != nil {
+		t.Errorf("got %s", e.stderr)
+	}
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/seedfall/seedfall/engine"
-	"github.com/seedfall/seedfall/runner/internal/manifest"
+	"github.com/seedfall/seedfall/runner/internal/input/manifest"
 	"github.com/seedfall/seedfall/runner/internal/status"
 )
 
@@ -44,7 +44,7 @@ func TestAFailingSweepLeadsToItsReplay(t *testing.T) {
 	if report.stderr != "" {
 		t.Errorf("the test warned: %s", report.stderr)
 	}
-	found, shrunk, _ := strings.Cut(report.stdout, "\nSHRUNK")
+	found, shrunk, _ := strings.Cut(report.stdout, "\n  Shrunk from ")
 	if !strings.HasSuffix(shrunk, "shrunk.json\n") {
 		t.Errorf("the report does not end with the command of a shrunk run:\n%s", report.stdout)
 	}
@@ -110,4 +110,20 @@ func TestOnlyTheUsersOwnFaultsAreMissed(t *testing.T) {
 	if strings.Contains(got, "partition") {
 		t.Errorf("with the default config, got %s", got)
 	}
+}
+
+func TestASweepAndASearchCountCausesAlike(t *testing.T) {
+	t.Parallel()
+	x := newBug(t, alone("mixed", ""))
+	all := []string{"3 distinct failures", "index is corrupt", "queue is full", "no stock of apple", "no stock of pear", "no stock of plum"}
+	x.sweep(24)
+	x.judge().expect(status.Failure, all...)
+	for _, file := range []string{"test.xml", "outputs/summary.json"} {
+		for _, want := range all[1:] {
+			if !strings.Contains(x.read(file), want) {
+				t.Errorf("%q is not in %s", want, file)
+			}
+		}
+	}
+	x.tool(manifest.Explore, "--seed", "1", "--keep-going", "--budget", "64").expect(status.Failure, all...)
 }

@@ -14,8 +14,9 @@ import (
 
 	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/internal/guesttest"
-	"github.com/seedfall/seedfall/runner/internal/manifest"
+	"github.com/seedfall/seedfall/runner/internal/input/manifest"
 	"github.com/seedfall/seedfall/runner/internal/status"
+	"github.com/seedfall/seedfall/runner/internal/tools"
 )
 
 var forkbugs struct {
@@ -110,6 +111,7 @@ func TestToolsRefuseBadFlags(t *testing.T) {
 		"explore --memory 1":                      "--memory must be",
 		"explore --corpus plan.json":              "--corpus",
 		"verify --rate 3/0":                       "--rate",
+		"verify --seeds 9-1":                      "--seeds",
 		"verify --rate NaN":                       "--rate",
 		"verify --rate 1e-9":                      "needs more than",
 		"verify --confidence 100%":                "--confidence",
@@ -145,8 +147,8 @@ func TestCtrlCKeepsWhatHasBeenFound(t *testing.T) {
 }
 
 func TestTheManualHasEveryFlagOfTheTools(t *testing.T) {
-	manual := string(must(os.ReadFile("../../../docs/debugging.md"))) + string(must(os.ReadFile("../../../docs/explore.md")))
-	for mode, command := range tools {
+	manual := string(must(os.ReadFile("../../../docs/debugging.md")))
+	for mode, command := range tools.Forking {
 		command(&manifest.Manifest{}).Flags().VisitAll(func(flag *pflag.Flag) {
 			if !strings.Contains(manual, "`--"+flag.Name) {
 				t.Errorf("%s --%s is not in the manual", mode, flag.Name)

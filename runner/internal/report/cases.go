@@ -3,6 +3,7 @@ package report
 import (
 	"strings"
 
+	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/runner/internal/status"
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
@@ -13,9 +14,12 @@ type Case struct {
 	Status status.Code
 	// Text is its report, whose first line sums it up.
 	Text string
+	// Run is the run that failed, if any, and Command replays it.
+	Run     *engine.Result
+	Command string
 }
 
-// withCases is a status, unless a case has a worse one. A failure is worse than no answer.
+// withCases returns the worst of code and the cases' statuses. A failure is worse than no answer.
 func (s *Summary) withCases(code status.Code) status.Code {
 	for _, c := range s.Cases {
 		if code == status.Pass || c.Status == status.Failure {
@@ -25,12 +29,31 @@ func (s *Summary) withCases(code status.Code) status.Code {
 	return code
 }
 
-func (s *Summary) casesText() string {
-	var b strings.Builder
+// passedCases reports the cases that passed.
+func (s *Summary) passedCases() string {
+	var texts []string
 	for _, c := range s.Cases {
-		b.WriteString(c.Text + "\n")
+		if c.Status == status.Pass {
+			texts = append(texts, c.Text)
+		}
 	}
-	return b.String()
+	return sections(texts...)
+}
+
+// caseCauses returns a cause for each of the other cases.
+func (s *Summary) caseCauses() (causes []*cause) {
+	for _, c := range s.Cases {
+		if c.Status == status.Pass {
+			continue
+		}
+		title, whole, _ := strings.Cut(c.Text, "\n")
+		passages := []*passage{fixed(strings.TrimSpace(whole))}
+		if c.Run != nil {
+			passages = append(storyPassages(c.Run), fixed(c.Command))
+		}
+		causes = append(causes, &cause{title: title, name: text.Line(c.Name), whole: whole, passages: passages})
+	}
+	return causes
 }
 
 func (s *Summary) addCases(suite *junitSuite) {

@@ -7,15 +7,17 @@ import (
 	"strings"
 
 	"github.com/seedfall/seedfall/engine"
+	"github.com/seedfall/seedfall/runner/internal/input/manifest"
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
 
-// goTests sums up, by name, the tests of a workload that is a go_test.
+// goTests sums up, by name, the tests of a workload that is a Go test binary.
 type goTests map[string]*goTest
 
 type goTest struct {
 	ran, skipped int
-	// failed has the seeds in which it did not pass. first is the one to show: the lowest in which it was at fault, if any.
+	// failed has the seeds in which it did not pass. first is the one to show: the lowest in which the test itself
+	// failed, or else just the lowest.
 	failed []uint64
 	first  goFailure
 }
@@ -28,7 +30,7 @@ type goFailure struct {
 	command string
 }
 
-func (g *goTests) add(label string, r *engine.Result) {
+func (g *goTests) add(commands manifest.Commands, r *engine.Result) {
 	for _, t := range r.Tests {
 		if *g == nil {
 			*g = goTests{}
@@ -44,7 +46,7 @@ func (g *goTests) add(label string, r *engine.Result) {
 			sum.skipped++
 		case t.Status != engine.GoTestPass && r.Verdict != engine.Pass:
 			// A test that another's panic cut short is not known to be wrong.
-			f := goFailure{t, r.Seed, t.Status == engine.GoTestFail && r.Verdict == engine.Fail, ReplayCommand(label, r)}
+			f := goFailure{t, r.Seed, t.Status == engine.GoTestFail && r.Verdict == engine.Fail, commands.Replay(r)}
 			if sum.failed == nil || f.bug && !sum.first.bug || f.bug == sum.first.bug && f.seed < sum.first.seed {
 				sum.first = f
 			}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestGoTestsAreReportedOneByOne(t *testing.T) {
-	summary := &Summary{Label: "//q:t"}
+	summary := newSummary("//q:t")
 	for _, seed := range []uint64{3, 1, 2} {
 		r := &engine.Result{Seed: seed, Verdict: engine.Pass, TestFilter: "A|B", Tests: []engine.GoTest{
 			{Name: "TestA", Status: engine.GoTestPass}, {Name: "TestB/<x>", Status: engine.GoTestPass}, {Name: "TestC", Status: engine.GoTestSkip},

@@ -9,7 +9,7 @@ import (
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
 
-// Inside words what is in a world at one moment.
+// Inside prints the goroutines, sockets and files of a paused world, for replay --at.
 func Inside(in *engine.Inspection) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "INSIDE  at %s\n", strings.TrimSpace(microseconds(in.At)))
@@ -28,8 +28,8 @@ func Inside(in *engine.Inspection) string {
 // goroutines gives each frame one line, and leaves out the runtime's own. Goroutines with the same stack share it.
 func goroutines(m *engine.Machine) string {
 	var stacks []string
-	titles := map[string][]string{}
-	for _, g := range parseStack(m.Goroutines) {
+	groups, all := map[string][]goroutine{}, parseStack(m.Goroutines)
+	for _, g := range all {
 		var stack strings.Builder
 		for _, f := range g.frames {
 			fmt.Fprintf(&stack, "  %s  %s", text.Line(f.function), text.Line(f.place))
@@ -38,16 +38,27 @@ func goroutines(m *engine.Machine) string {
 			}
 			stack.WriteString("\n")
 		}
-		if titles[stack.String()] == nil {
+		if groups[stack.String()] == nil {
 			stacks = append(stacks, stack.String())
 		}
-		titles[stack.String()] = append(titles[stack.String()], text.Line(strings.TrimSuffix(g.title, ":")))
+		groups[stack.String()] = append(groups[stack.String()], g)
 	}
 	var b strings.Builder
 	for _, stack := range stacks {
-		b.WriteString(text.List(titles[stack], 3) + ":\n" + stack)
+		group := groups[stack]
+		var titles []string
+		for _, g := range group[:min(len(group), 3)] {
+			titles = append(titles, text.Line(g.name+" "+g.state))
+		}
+		b.WriteString(strings.Join(titles, ", "))
+		if rest := countGoroutines(group) - len(titles); rest > 0 {
+			fmt.Fprintf(&b, " and %d more", rest)
+		}
+		b.WriteString(":\n" + stack)
 	}
-	if m.GoroutinesCut {
+	if rest := unprinted(m.Goroutines, all); rest > 0 {
+		b.WriteString("and " + text.Count(rest, "more goroutine") + "\n")
+	} else if m.GoroutinesCut {
 		b.WriteString("and more goroutines than there is room for\n")
 	}
 	return b.String()

@@ -48,10 +48,10 @@ func (s *Summary) JUnit() ([]byte, error) {
 		for _, seed := range f.Seeds {
 			problem := &junitProblem{Message: Headline(r), Type: text.Line(cmp.Or(string(r.Class), string(r.Verdict)))}
 			if seed == r.Seed {
-				problem.Text = s.tell(r)
+				problem.Text = s.describe(f)
 			} else {
 				problem.Message = fmt.Sprintf("like seed %d: %s", r.Seed, problem.Message)
-				problem.Text = ReplayCommand(s.Label, &engine.Result{Seed: seed, Verdict: r.Verdict, TestFilter: r.TestFilter})
+				problem.Text = s.Commands.Replay(&engine.Result{Seed: seed, Verdict: r.Verdict, TestFilter: r.TestFilter})
 			}
 			c := newCase(seed)
 			if r.Verdict == engine.Fail {

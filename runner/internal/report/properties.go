@@ -10,11 +10,11 @@ import (
 
 	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/engine/plan"
-	"github.com/seedfall/seedfall/runner/internal/catalog"
+	"github.com/seedfall/seedfall/runner/internal/input/catalog"
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
 
-// This file judges what no single seed can: whether the sweep tested what it was meant to.
+// This file judges properties over a whole sweep. No single seed can show that a property never ran or never held.
 
 // maxUnmet bounds each list of properties.
 const maxUnmet = 30
@@ -24,25 +24,31 @@ type propertyKey struct {
 	message string
 }
 
-// property is what all seeds together have shown of one.
+// property is what all seeds together have shown of one property.
 type property struct {
 	propertyKey
 	where string
-	// listed is whether a catalog has it, and own whether it is then in the user's own code.
+	// listed is whether a catalog has it, and own whether the catalog places it in the user's own code.
 	listed, own bool
 	ran, held   bool
+	// off is whether it is an assertion of the Antithesis SDK, in a program whose build tags turn that off.
+	off bool
 }
 
-// tally is what guests have reported over a sweep.
-type tally struct {
+// guestReports is what guests have reported over a sweep.
+type guestReports struct {
 	plan       *plan.Plan
 	properties map[propertyKey]*property
-	// cataloged is whether there is a catalog, and ownFiles has the user's files in any.
+	// cataloged is whether any binary has a catalog, and ownFiles has the user's files from all of them.
 	cataloged  bool
 	ownFiles   []string
 	operations engine.Operations
 	unchecked  int
+	incomplete int
 	setUp      bool
+	sentUDP    bool
+	silentSDKs silentSDKs
+	loops      loops
 }
 
 // Expect tells the Summary, before any result, what the sweep is meant to test.
@@ -50,15 +56,17 @@ func (s *Summary) Expect(p *plan.Plan, catalogs []*catalog.Catalog) {
 	s.plan, s.cataloged = p, len(catalogs) > 0
 	for _, c := range catalogs {
 		s.ownFiles = append(s.ownFiles, c.Own...)
+		s.silentSDKs.expect(c)
 		for _, e := range c.Entries {
-			if p := s.property(e.Kind, e.Message); !p.listed || !p.own && !e.ThirdParty {
+			p := s.property(e.Kind, e.Message)
+			if p.off = p.off || e.Off; !p.listed || !p.own && !e.ThirdParty {
 				p.where, p.listed, p.own = e.Where, true, !e.ThirdParty
 			}
 		}
 	}
 }
 
-func (t *tally) property(kind engine.PropertyKind, message string) *property {
+func (t *guestReports) property(kind engine.PropertyKind, message string) *property {
 	key := propertyKey{kind, message}
 	if t.properties == nil {
 		t.properties = map[propertyKey]*property{}
@@ -69,7 +77,7 @@ func (t *tally) property(kind engine.PropertyKind, message string) *property {
 	return t.properties[key]
 }
 
-func (t *tally) count(r *engine.Result) {
+func (t *guestReports) count(r *engine.Result) {
 	for _, seen := range r.Properties {
 		p := t.property(seen.Kind, seen.Message)
 		p.ran, p.held = p.ran || seen.Ran, p.held || seen.Held
@@ -77,7 +85,9 @@ func (t *tally) count(r *engine.Result) {
 			p.where = seen.Where
 		}
 	}
-	t.setUp = t.setUp || r.SetupComplete
+	t.setUp, t.sentUDP = t.setUp || r.SetupComplete, t.sentUDP || r.SentUDP
+	t.silentSDKs.add(r)
+	t.loops.add(r)
 	if o := r.Operations; o != nil {
 		t.operations.OK += o.OK
 		t.operations.Fail += o.Fail
@@ -85,22 +95,28 @@ func (t *tally) count(r *engine.Result) {
 		if !o.Checked && r.Verdict == engine.Pass {
 			t.unchecked++
 		}
+		if o.Incomplete && r.Verdict == engine.Pass {
+			t.incomplete++
+		}
 	}
 }
 
-// shortfall says what the sweep should have shown of a property and did not, or "".
+// shortfall returns "never ran" or "never held" if the sweep left a property untested, and otherwise "".
 func (p *property) shortfall() string {
 	switch {
+	case p.off && !p.ran:
+		return "never ran"
 	case p.kind == engine.AlwaysOrUnreachable || p.kind == engine.Unreachable:
 	case !p.ran:
 		return "never ran"
-	case !p.held && p.kind != engine.Always: // That has failed a seed.
+	case !p.held && p.kind != engine.Always: // An Always that did not hold has already failed its seed.
 		return "never held"
 	}
 	return ""
 }
 
-func (t *tally) isOwn(p *property) bool {
+// isOwn reports whether a property is in the user's own code. With no catalog, all are taken to be.
+func (t *guestReports) isOwn(p *property) bool {
 	if p.listed || !t.cataloged {
 		return p.own || !t.cataloged
 	}
@@ -108,22 +124,23 @@ func (t *tally) isOwn(p *property) bool {
 	return slices.Contains(t.ownFiles, strings.TrimPrefix(file, "./"))
 }
 
+// matches reports whether a message matches a pattern of properties.waive, in which * stands for any text.
 func matches(pattern, message string) bool {
 	expression := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "")), `\*`, ".*")
 	matched, _ := regexp.MatchString("(?s)^"+expression+"$", message) // A pattern too big to compile matches nothing.
 	return matched
 }
 
-// Standing is how a sweep leaves a property.
-type Standing struct {
+// PropertyStatus is the state of one property at the end of a sweep.
+type PropertyStatus struct {
 	Kind           engine.PropertyKind
 	Message, Where string
 	// Shortfall is "never ran", "never held" or "". It fails the sweep unless Excuse is "waived" or "third party".
 	Shortfall, Excuse string
 }
 
-// Standings lists the properties in order of message, with those that never ran.
-func (t *tally) Standings() (list []Standing) {
+// PropertyStatuses lists the properties in order of message, with those that never ran.
+func (t *guestReports) PropertyStatuses() (list []PropertyStatus) {
 	var waivers []string
 	if t.plan != nil {
 		waivers = t.plan.Properties.Waive
@@ -131,7 +148,7 @@ func (t *tally) Standings() (list []Standing) {
 	for _, p := range slices.SortedFunc(maps.Values(t.properties), func(a, b *property) int {
 		return cmp.Or(cmp.Compare(a.message, b.message), cmp.Compare(a.kind, b.kind))
 	}) {
-		s := Standing{Kind: p.kind, Message: p.message, Where: p.where, Shortfall: p.shortfall()}
+		s := PropertyStatus{Kind: p.kind, Message: p.message, Where: p.where, Shortfall: p.shortfall()}
 		switch {
 		case s.Shortfall == "":
 		case slices.ContainsFunc(waivers, func(pattern string) bool { return matches(pattern, p.message) }):
@@ -145,8 +162,8 @@ func (t *tally) Standings() (list []Standing) {
 }
 
 // unmet returns a line for each property that falls short: those that fail the sweep, and those that are excused.
-func (t *tally) unmet() (failing, excused []string) {
-	for _, s := range t.Standings() {
+func (t *guestReports) unmet() (failing, excused []string) {
+	for _, s := range t.PropertyStatuses() {
 		line := text.Line(fmt.Sprintf("%s: %s %q, at %s", s.Shortfall, s.Kind, text.Clip(s.Message, maxLine), text.Clip(s.Where, maxLine)))
 		if s.Excuse != "" {
 			excused = append(excused, line+" ("+s.Excuse+")")
@@ -164,8 +181,8 @@ func shortList(lines []string) string {
 	return strings.Join(lines, "\n")
 }
 
-// unmetText tells of the properties that fail the sweep, or is "".
-func (t *tally) unmetText() string {
+// unmetText lists the properties that fail the sweep, or returns "".
+func (t *guestReports) unmetText() string {
 	failing, _ := t.unmet()
 	if len(failing) == 0 {
 		return ""
@@ -173,8 +190,8 @@ func (t *tally) unmetText() string {
 	return shortList(failing) + "\nRun more seeds, make the workload reach them, or list their messages in the config's properties.waive."
 }
 
-// remarks ends the report of a sweep.
-func (s *Summary) remarks() string {
+// footer returns the end of a sweep's report: unmet properties, totals and warnings.
+func (s *Summary) footer() string {
 	failing, excused := s.unmet()
 	var totals []string
 	if n := len(s.properties); n > 0 && len(s.failures) == 0 {
@@ -183,36 +200,11 @@ func (s *Summary) remarks() string {
 	if o := s.operations; o != (engine.Operations{}) {
 		totals = append(totals, fmt.Sprintf("operations: %d ok, %d failed, %d of unknown outcome", o.OK, o.Fail, o.Info))
 	}
-	return Paragraphs(s.unmetText(), strings.Join(totals, "\n"), shortList(excused), strings.Join(s.Notices(), "\n"))
+	return Paragraphs(s.unmetText(), strings.Join(totals, "\n"), shortList(excused), strings.Join(s.Notices(), "\n"), s.leaksText())
 }
 
-// Unfired lists the kinds of fault that the user has configured, and that no seed has had.
-func (s *Summary) Unfired() []plan.Kind {
-	if s.plan == nil || s.DefaultConfig {
-		return nil
-	}
-	return slices.DeleteFunc(engine.ConfiguredFaults(s.plan), func(kind plan.Kind) bool { return s.fired[string(kind)] > 0 })
-}
-
-// Notices are signs that a sweep proves less than it seems to.
-func (s *Summary) Notices() (notices []string) {
-	if s.plan == nil {
-		return nil
-	}
-	warn := func(format string, args ...any) { notices = append(notices, "WARNING: "+fmt.Sprintf(format, args...)) }
-	switch silent := text.Strings(s.Unfired()); {
-	case len(silent) == 0 || len(s.passed) == 0:
-	case (s.plan.Faults.AfterSetup || s.plan.SharedStart) && !s.setUp:
-		warn("NO FAULT FIRED: faults wait for SetupComplete, which no program called.")
-	default:
-		warn("CONFIGURED FAULTS NEVER FIRED: %s. Raise their rates, or make the workload last longer.", strings.Join(silent, ", "))
-	}
-	if o := s.operations; o.OK == 0 && (o != engine.Operations{} || s.plan.History.Model != "") {
-		warn("NO OPERATION EVER SUCCEEDED, so the history checks prove nothing.")
-	}
-	if s.unchecked > 0 {
-		warn("OPERATIONS WENT UNCHECKED in %s. Set history.model, or call a sim.Model's Check after the last one.",
-			text.Count(s.unchecked, "seed"))
-	}
-	return notices
+// Unmet has a line for each property that fails the sweep because it never ran or never held.
+func (s *Summary) Unmet() []string {
+	failing, _ := s.unmet()
+	return failing
 }

@@ -17,8 +17,10 @@ import (
 	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/engine/trace"
-	"github.com/seedfall/seedfall/runner/internal/seeds"
+	"github.com/seedfall/seedfall/runner/internal/input/manifest"
+	"github.com/seedfall/seedfall/runner/internal/input/seeds"
 	"github.com/seedfall/seedfall/runner/internal/status"
+	"github.com/seedfall/seedfall/runner/internal/text"
 )
 
 // results reads a script's input. "seeds SPEC VERDICT [CLASS]" starts a result for each seed, and the lines after it
@@ -66,8 +68,15 @@ func results(t *testing.T, input string) []*engine.Result {
 	return all
 }
 
+func newSummary(label string) *Summary {
+	return &Summary{Label: label, Commands: manifest.Commands{
+		Prefixes: map[manifest.Mode]string{manifest.Replay: "bazel run " + text.Shell(label+".replay") + " --"},
+		Filtered: "TESTBRIDGE_TEST_ONLY={filter} {command}",
+	}}
+}
+
 func summarize(label string, all ...*engine.Result) *Summary {
-	s := &Summary{Label: label}
+	s := newSummary(label)
 	for _, r := range all {
 		s.Add(r)
 	}
@@ -105,7 +114,7 @@ func TestScripts(t *testing.T) {
 }
 
 func TestManyDistinctFailuresStayBrief(t *testing.T) {
-	s := &Summary{Label: "//a:b"}
+	s := newSummary("//a:b")
 	for seed := range uint64(500) {
 		s.Add(&engine.Result{Seed: seed, Verdict: engine.Fail, Class: engine.Panic, Where: fmt.Sprintf("a.go:%d", seed)})
 	}
@@ -114,28 +123,25 @@ func TestManyDistinctFailuresStayBrief(t *testing.T) {
 	}
 }
 
-func TestCauses(t *testing.T) {
-	for _, c := range []struct {
-		a, b string
-		same bool
-	}{
-		{"write k41 lost", "write k7 lost", true},
-		{`key "apple" is stale`, `key "pear" is stale`, true},
-		{"dial 10.0.0.2:80: timed out after 1.5s", "dial 10.0.0.11:8080: timed out after 20ms", true},
-		{"index out of range [5] with length 3", "index out of range [-1] with length 0", true},
-		{"bad sum deadbeef at 0xc000123", "bad sum 0a1b2c3d at 0x10", true},
-		{"write k41 lost", "write k41 applied twice", false},
-	} {
-		if same := causeOf(&engine.Result{Message: c.a}) == causeOf(&engine.Result{Message: c.b}); same != c.same {
-			t.Errorf("%q and %q: one cause is %v", c.a, c.b, same)
-		}
+func TestEveryMessageIsReported(t *testing.T) {
+	logged := func(seed uint64, message string) *engine.Result {
+		line := fmt.Sprintf(`{"level":"fatal","body":%q,"message":%q}`, strings.Repeat("long ", 100), message)
+		return &engine.Result{Seed: seed, Verdict: engine.Fail, Class: engine.Exit, Message: line}
 	}
-}
-
-func TestTheReplayCommandIsQuoted(t *testing.T) {
-	got := ReplayCommand("//a b:it's $x", &engine.Result{Seed: 9, Verdict: engine.Nondeterministic})
-	if want := `bazel run '//a b:it'\''s $x.replay' -- --seed 9 --check`; got != want {
-		t.Errorf("got %s, want %s", got, want)
+	panicked := func(seed uint64, value string) *engine.Result {
+		return &engine.Result{Seed: seed, Verdict: engine.Fail, Class: engine.Panic, Message: "panic: " + value, Where: "a.go:7"}
+	}
+	s := summarize("//a:b", logged(1, "cannot reach redis"), logged(2, "cannot reach redis"), logged(3, "ledger is corrupt"),
+		panicked(4, "no apple"), panicked(5, "no pear"), panicked(6, "no pear"), panicked(7, "no plum"))
+	if got := s.Text(); !strings.Contains(got, "3 distinct failures") {
+		t.Errorf("got\n%s", got)
+	}
+	for _, out := range []string{s.Text(), junit(t, s)} {
+		for _, want := range []string{"cannot reach redis", "ledger is corrupt", "no apple", "seed 5 and 1 more: panic: no pear", "seed 7: panic: no plum"} {
+			if !strings.Contains(out, want) {
+				t.Errorf("%q is not in\n%s", want, out)
+			}
+		}
 	}
 }
 
@@ -175,7 +181,7 @@ func FuzzHostileText(f *testing.F) {
 				t.Errorf("not plain text: %s", strconv.Quote(out))
 			}
 			for _, line := range strings.Split(out, "\n")[1:] {
-				if line != "" && !strings.HasPrefix(line, "  ") {
+				if line != "" && line != "More on this failure:" && !strings.HasPrefix(line, "  ") {
 					t.Errorf("the guest started the line %q", line)
 				}
 			}
@@ -186,7 +192,7 @@ func FuzzHostileText(f *testing.F) {
 		var parsed struct {
 			Cases []junitCase `xml:"testsuite>testcase"`
 		}
-		if err := xml.Unmarshal([]byte(junit(t, summary)), &parsed); err != nil || len(parsed.Cases) != 1 || parsed.Cases[0].Failure.Text != summary.tell(r) {
+		if err := xml.Unmarshal([]byte(junit(t, summary)), &parsed); err != nil || len(parsed.Cases) != 1 || parsed.Cases[0].Failure.Text != summary.describe(summary.Failures()[0]) {
 			t.Errorf("the XML reads back as %+v, %v", parsed, err)
 		}
 	})
@@ -204,8 +210,8 @@ func TestTotalsDoNotDependOnTheOrder(t *testing.T) {
 	forward := summarize("", all...)
 	slices.Reverse(all)
 	backward := summarize("", all...)
-	if forward.Seconds() != backward.Seconds() || !slices.Equal(forward.Standings(), backward.Standings()) {
-		t.Errorf("got %v and %v, but backwards %v and %v", forward.Seconds(), forward.Standings(), backward.Seconds(), backward.Standings())
+	if forward.Seconds() != backward.Seconds() || !slices.Equal(forward.PropertyStatuses(), backward.PropertyStatuses()) {
+		t.Errorf("got %v and %v, but backwards %v and %v", forward.Seconds(), forward.PropertyStatuses(), backward.Seconds(), backward.PropertyStatuses())
 	}
 }
 

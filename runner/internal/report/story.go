@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,19 +15,93 @@ import (
 // maxLine bounds a line of a story. The trace has it whole.
 const maxLine = 200
 
-// story tells, in paragraphs, how a run that did not pass went wrong.
+// story returns the paragraphs that show how a run went wrong: the headline, the evidence, the last events and the
+// stack.
 func story(r *engine.Result) []string {
-	parts := []string{Headline(r), explanation(r), timeline(chooseEvents(r)), trimStack(r), unsupportedCalls(r.Unsupported)}
-	switch r.Verdict {
-	case engine.Unsupported:
-		parts = append(parts, "This is a limit of the simulator, not a bug in the program.")
-	case engine.Nondeterministic:
-		parts = append(parts, "This is a bug in seedfall: a seed must always give the same run.")
+	var parts []string
+	for _, p := range storyPassages(r) {
+		parts = append(parts, strings.Join(p.lines, "\n"))
 	}
 	return parts
 }
 
-// explanation is the evidence of a check. The result as JSON has it whole.
+// storyPassages is story, in a form that can be shortened.
+func storyPassages(r *engine.Result) []*passage {
+	events := chooseEvents(r)
+	last := &passage{lines: splitLines(timeline(events)), rank: rankEvents, excerpt: func(n int) []string {
+		return splitLines(timeline(mostTelling(r, events, n)))
+	}}
+	return []*passage{
+		fixed(Headline(r)),
+		opening(rankEvidence, explanation(r)),
+		opening(rankEvidence, tightLoops(r)),
+		last,
+		stackPassage(r),
+		opening(rankNote, unsupportedCalls(r.Unsupported)),
+		opening(rankEvidence, verdictNote(r)),
+	}
+}
+
+// stackPassage has an excerpt that starts at the user's own code.
+func stackPassage(r *engine.Result) *passage {
+	p := opening(rankEvidence, trimStack(r))
+	var frames []string
+	for _, line := range p.lines {
+		if frame, ok := strings.CutPrefix(line, "  "); ok {
+			function, _, _ := strings.Cut(frame, "  ")
+			if frames != nil || !engine.IsStandard(function) {
+				frames = append(frames, frame)
+			}
+		} else if frames != nil {
+			break // Another goroutine begins.
+		}
+	}
+	if frames != nil {
+		p.excerpt = func(n int) []string { return firstLines(frames, n) }
+	}
+	return p
+}
+
+// mostTelling keeps n of a story's events: faults, then what the failing machine printed, then the rest. The latest
+// of each come first.
+func mostTelling(r *engine.Result, events []trace.Event, n int) []trace.Event {
+	rank := func(e trace.Event) int {
+		switch {
+		case e.Kind == trace.Log && r.Message != "" && strings.Contains(e.Text, r.Message):
+			return 4 // The headline has said it.
+		case e.Kind == trace.Fault && e.Type != trace.TypeFaultEnd, e.Kind == trace.Admin:
+			return 0
+		case e.Kind == trace.Log && e.Node == r.Node, e.Kind == trace.Disk:
+			return 1
+		case e.Kind == trace.Log:
+			return 3
+		}
+		return 2
+	}
+	order := make([]int, len(events))
+	for i := range order {
+		order[i] = len(events) - 1 - i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return rank(events[a]) - rank(events[b]) })
+	var kept []trace.Event
+	for _, i := range slices.Sorted(slices.Values(order[:n])) {
+		kept = append(kept, events[i])
+	}
+	return kept
+}
+
+// verdictNote says whose fault a verdict is, if not the program's.
+func verdictNote(r *engine.Result) string {
+	switch r.Verdict {
+	case engine.Unsupported:
+		return "This is a limit of the simulator, not a bug in the program."
+	case engine.Nondeterministic:
+		return "This is a bug in seedfall: a seed must always give the same run."
+	}
+	return ""
+}
+
+// explanation returns the start of a checker's evidence. The JSON result has all of it.
 func explanation(r *engine.Result) string {
 	const most = 60
 	var b strings.Builder
@@ -43,7 +116,7 @@ func explanation(r *engine.Result) string {
 
 // Headline is one line on how a run went wrong.
 func Headline(r *engine.Result) string {
-	line := text.Clip(cmp.Or(r.Message, string(r.Class), string(r.Verdict)), 2*maxLine)
+	line := clipMessage(cmp.Or(r.Message, string(r.Class), string(r.Verdict)))
 	if r.Node != "" && r.Verdict != engine.Nondeterministic {
 		line = r.Node + ": " + line
 	}
@@ -53,8 +126,8 @@ func Headline(r *engine.Result) string {
 	return text.Line(line)
 }
 
-// chooseEvents picks from the tail what a reader looks for first: the last faults, what they interrupted, what the
-// processes did since, and the last words of the machine at fault.
+// chooseEvents picks from the end of the trace what a reader looks for first: the last faults, the disk operation that
+// they interrupted, the starts, exits and failed children since, and the last log lines.
 func chooseEvents(r *engine.Result) []trace.Event {
 	if r.Verdict == engine.Nondeterministic {
 		return r.Tail
@@ -84,7 +157,8 @@ func chooseEvents(r *engine.Result) []trace.Event {
 	if last := pick(1, end, func(e trace.Event) bool { return e.Kind == trace.Fault && e.Node != "" }); last >= 0 {
 		pick(1, last, func(e trace.Event) bool { return e.Kind == trace.Disk && e.Node == r.Tail[last].Node })
 	}
-	pick(4, end, func(e trace.Event) bool { return e.Kind == trace.Process && e.At >= since })
+	pick(4, end, func(e trace.Event) bool { return e.Kind == trace.Process && !e.Type.IsAboutChild() && e.At >= since })
+	pick(2, end, func(e trace.Event) bool { return e.IsChildFailure() && e.At >= since })
 
 	// The stack is shown apart, and trimmed.
 	inStack := map[string]bool{"": true}
@@ -136,50 +210,4 @@ func Faults(faults []plan.Fault) string {
 		events[i] = trace.Event{At: f.At, Node: f.Node, Kind: trace.Fault, Text: f.Note}
 	}
 	return b.String() + timeline(events)
-}
-
-func unsupportedCalls(counts map[string]int) string {
-	if len(counts) == 0 {
-		return ""
-	}
-	return "unsupported calls: " + text.List(byCount(counts), 12)
-}
-
-// byCount lists names with their counts, the most frequent first.
-func byCount(counts map[string]int) []string {
-	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
-	})
-	for i, name := range names {
-		names[i] = fmt.Sprintf("%s %d", text.Line(text.Clip(name, 80)), counts[name])
-	}
-	return names
-}
-
-// faultCounts counts faults by kind.
-type faultCounts map[string]int
-
-func (c *faultCounts) add(faults []plan.Fault) {
-	if *c == nil {
-		*c = faultCounts{}
-	}
-	for _, fault := range faults {
-		(*c)[string(fault.Kind)]++
-	}
-}
-
-func (c faultCounts) String() string {
-	if len(c) == 0 {
-		return "faults: none fired"
-	}
-	var b strings.Builder
-	line := "faults:"
-	for _, item := range byCount(c) {
-		if len(line)+len(item) > 100 {
-			b.WriteString(line + "\n")
-			line = "       "
-		}
-		line += " " + item + ","
-	}
-	return b.String() + strings.TrimSuffix(line, ",")
 }

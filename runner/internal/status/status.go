@@ -8,7 +8,7 @@ import (
 	"github.com/seedfall/seedfall/engine"
 )
 
-// Code is an exit status. As an error, it ends a command that has already said why.
+// Code is an exit status. A command returns it as an error when it has already printed the reason.
 type Code int
 
 // The exit statuses.
@@ -29,7 +29,7 @@ func (c Code) Err() error {
 	return c
 }
 
-// OfVerdict is the status of a run.
+// OfVerdict returns the exit status for a run's verdict.
 func OfVerdict(verdict engine.Verdict) Code {
 	switch verdict {
 	case engine.Pass:
@@ -44,10 +44,10 @@ type badInput struct{ error }
 
 func (b badInput) Unwrap() error { return b.error }
 
-// Badf makes an error that is the user's to mend: in a flag, a config or a file.
+// Badf returns an error for a mistake that the user must fix, in a flag, a config or a file. Its status is BadInput.
 func Badf(format string, args ...any) error { return badInput{fmt.Errorf(format, args...)} }
 
-// Of is the status of a command that returned err.
+// Of returns the exit status of a command that returned err.
 func Of(err error) Code {
 	if err == nil {
 		return Pass

@@ -5,9 +5,10 @@ import (
 	"strings"
 )
 
-// Unknown words the complaint that name is not one of the known names of a noun, and offers the nearest.
+// Unknown returns the error message for a name that is not among the known names, with the nearest as a suggestion:
+// unknown node "bd"; did you mean "db"?
 func Unknown[S ~string](noun string, name S, names []S) string {
-	known := Strings(names)
+	known := Strings(names...)
 	complaint := fmt.Sprintf("unknown %s %s", noun, Quote(string(name)))
 	if len(known) == 0 {
 		return complaint + "; there are none"
@@ -22,8 +23,8 @@ func Unknown[S ~string](noun string, name S, names []S) string {
 	return fmt.Sprintf("%s; the nearest is %s", complaint, Quote(nearest))
 }
 
-// Strings gives names of any type as strings.
-func Strings[S ~string](names []S) []string {
+// Strings converts values of a named string type to strings.
+func Strings[S ~string](names ...S) []string {
 	list := make([]string, len(names))
 	for i, name := range names {
 		list[i] = string(name)
@@ -31,13 +32,13 @@ func Strings[S ~string](names []S) []string {
 	return list
 }
 
-// Nearest returns the known name most like name, and whether it is near enough to be a slip of the hand.
+// Nearest returns the known name most like name, and whether it is close enough to be a typo.
 func Nearest(name string, known []string) (nearest string, near bool) {
 	name = fold(name)
 	best := 0
 	for i, candidate := range known {
 		folded := fold(candidate)
-		// Costs are in half edits, so that a name cut short ranks between one slip and two.
+		// Costs are in half edits, so that an abbreviation (3) ranks between one typo (2) and two (4).
 		cost := 2 * distance(name, folded)
 		if min(len(name), len(folded)) >= 3 && (strings.Contains(folded, name) || strings.HasPrefix(name, folded)) {
 			cost = min(cost, 3)
@@ -51,7 +52,8 @@ func Nearest(name string, known []string) (nearest string, near bool) {
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-// fold drops what differs between naming styles. It also bounds the cost of distance.
+// fold removes case and separators, so that max_down matches maxDown. It also cuts s short, which bounds the cost of
+// distance.
 func fold(s string) string { return separators.Replace(strings.ToLower(s[:min(len(s), 64)])) }
 
 // distance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.

@@ -1,5 +1,5 @@
-// Package text handles the strings that people type and read: it reads their files, matches what they typed to known
-// names, and makes anything safe for a terminal or a shell.
+// Package text has the helpers for text that people type and read: reading their files, suggesting the name that they
+// meant, and escaping for a terminal or a shell.
 package text
 
 import (
@@ -47,7 +47,7 @@ func needsEscape(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control, unicode.Noncharacter_Code_Point)
 }
 
-// Clip cuts s to at most limit bytes, between characters, and marks the cut.
+// Clip cuts s to at most limit bytes without splitting a character, and adds "..." if it did.
 func Clip(s string, limit int) string {
 	if len(s) <= limit {
 		return s
@@ -58,7 +58,7 @@ func Clip(s string, limit int) string {
 	return s[:limit] + "..."
 }
 
-// Quote shows something that a user typed, briefly.
+// Quote quotes something that a user typed, cut to 80 bytes.
 func Quote(s string) string { return strconv.Quote(Clip(s, 80)) }
 
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9_@%+:,./-][A-Za-z0-9_@%+=:,./-]*$`)

@@ -9,13 +9,36 @@ import (
 )
 
 // Random returns a program that computes at random, prints its memory and its locals, and exits. Some trap instead.
-func Random(seed uint64) []byte {
-	g := generator{stream: rng.New(seed, "wasm"), locals: []byte{i64, i32, i64, i32, f64, f32}}
+// Part of its code has no shape that Go would emit, and part is in functions that have Go's.
+func Random(seed uint64) []byte { return generate(generator{stream: rng.New(seed, "wasm")}) }
+
+// Wild is like Random, but also uses memory at Far and at the end, traps more often, and breaks Go's conventions. So
+// it means the same to two compilers only if it was rewritten alike for both.
+func Wild(seed uint64) []byte { return generate(generator{stream: rng.New(seed, "wild"), wild: true}) }
+
+// Recursive returns a program that calls itself for ever, and has no stack in its memory to run out of.
+func Recursive() []byte {
+	call := slices.Concat(const64(0), const32(0), []byte{0x10, helper})
+	return module(slices.Concat([]byte{0}, call, []byte{0x1a, 0x0b}), slices.Concat([]byte{0}, call, []byte{0x0b}), nil)
+}
+
+// Of returns a program that runs these instructions, without locals, and then prints its memory and exits.
+func Of(code ...byte) []byte {
+	return module(slices.Concat([]byte{0}, code, const32(0), []byte{0x10, report, 0x1a, 0x0b}), []byte{0, 0x20, 0, 0x0b}, nil)
+}
+
+func generate(g generator) []byte {
+	var shaped [][]byte
+	for i := range shapedFunctions {
+		shaped = append(shaped, g.shapedFunction(firstShaped+i))
+	}
+
+	g.locals, g.reserved, g.mirrors = []byte{i64, i32, i64, i32, f64, f32}, 1, false
 	helperBody := slices.Concat(g.declare(2), g.statements(3, 1), g.value(i64, 3), []byte{0x0b})
 
 	// There are more locals than a CPU has registers. The first counts the turns of loops.
 	g.locals, g.calls = slices.Concat([]byte{i32}, slices.Repeat([]byte{i64, i64, i32, f64, f64, f32}, 5)), true
-	body := g.declare(0)
+	body := slices.Concat(g.declare(0), g.fillWindows(), runGoroutine(), const32(0), []byte{0x21, 0})
 	for local := 1; local < len(g.locals); local++ {
 		if g.stream.Intn(8) > 0 {
 			body = slices.Concat(body, g.constant(g.locals[local]), []byte{0x21, byte(local)})
@@ -25,12 +48,31 @@ func Random(seed uint64) []byte {
 	for local, t := range g.locals {
 		body = slices.Concat(body, const32(int64(window+windowSize-8-8*local)), []byte{0x20, byte(local), 0x36 + i32 - t, 0, 0})
 	}
-	return module(slices.Concat(body, const32(0), []byte{0x10, report, 0x1a, 0x0b}), helperBody)
+	return module(slices.Concat(body, const32(0), []byte{0x10, report, 0x1a, 0x0b}), helperBody, shaped)
+}
+
+// fillWindows makes memory other than zero, so that it shows where a load read or a fill wrote.
+func (g *generator) fillWindows() (code []byte) {
+	bases := [][]byte{const32(window)}
+	if g.wild {
+		bases = append(bases, const32(Far), beforeEnd(windowSize/4))
+	}
+	for _, base := range bases {
+		// Local 0 counts down, and is zero again at the end.
+		code = slices.Concat(code, const32(windowSize/4), []byte{0x21, 0, 0x03, 0x40, 0x20, 0}, const32(8), []byte{0x6b, 0x22, 0}, base,
+			[]byte{0x6a, 0x20, 0, 0xad}, const64(int64(g.stream.Uint64())), []byte{0x7e, 0x37, 0, 0, 0x20, 0, 0x0d, 0, 0x0b})
+	}
+	return code
 }
 
 type generator struct {
 	stream rng.Stream
 	locals []byte
+	// reserved is how many of the first locals have a job, and are left alone.
+	reserved int
+	// mirrors is whether local 1 is a copy of the stack pointer.
+	mirrors bool
+	wild    bool
 	// calls is whether this is the function that makes calls and has loops.
 	calls bool
 }
@@ -52,7 +94,7 @@ func (g *generator) declare(params int) []byte {
 // local favours a few, so that a value often depends on the local that it is given to.
 func (g *generator) local(t byte) byte {
 	for {
-		if i := 1 + g.stream.Intn(pick(g, min(7, len(g.locals)), len(g.locals))-1); g.locals[i] == t {
+		if i := g.reserved + g.stream.Intn(pick(g, min(7, len(g.locals)), len(g.locals))-g.reserved); g.locals[i] == t {
 			return byte(i)
 		}
 	}
@@ -72,17 +114,6 @@ func (g *generator) constant(t byte) []byte {
 	return binary.LittleEndian.AppendUint64([]byte{0x44}, math.Float64bits(f))
 }
 
-// address is nearly always in the first quarter of the window.
-func (g *generator) address(depth int) []byte {
-	switch g.stream.Intn(600) {
-	case 0:
-		return const32(pick[int64](g, -8, 1<<30))
-	case 1, 2, 3, 4, 5, 6, 7, 8, 9:
-		return const32(window + 8)
-	}
-	return slices.Concat(g.value(i32, depth), const32(windowSize/4-1), []byte{0x71}, const32(window), []byte{0x6a})
-}
-
 // access picks a load or a store. wasm numbers those of full width first, then the narrow ones of i32 and of i64.
 func (g *generator) access(t, full, narrow32, narrow64, last byte) []byte {
 	whole := []byte{full + i32 - t}
@@ -94,8 +125,6 @@ func (g *generator) access(t, full, narrow32, narrow64, last byte) []byte {
 	}
 	return whole
 }
-
-func (g *generator) offset() []byte { return append([]byte{0}, unsigned(g.stream.Intn(200))...) }
 
 func (g *generator) value(t byte, depth int) []byte {
 	sub := func(t byte) []byte { return g.value(t, depth-1) }
@@ -109,7 +138,8 @@ func (g *generator) value(t byte, depth int) []byte {
 	case choice < 6:
 		return slices.Concat(sub(t), sub(t), sub(i32), []byte{0x1b})
 	case choice < 8:
-		return slices.Concat(g.address(depth-1), g.access(t, 0x28, 0x2c, 0x30, 0x35), g.offset())
+		address, offset := g.place(depth - 1)
+		return slices.Concat(address, g.access(t, 0x28, 0x2c, 0x30, 0x35), offset)
 	case choice < 13:
 		return g.conversion(t, sub)
 	case t == f32 || t == f64:
@@ -155,8 +185,9 @@ func (g *generator) conversion(t byte, sub func(byte) []byte) []byte {
 		choices = append(choices, func() []byte { return slices.Concat(sub(i64), sub(i32), []byte{0x10, helper}) })
 	} else if g.calls && t == i32 {
 		slot := int64(goLike)
-		if g.stream.Intn(100) == 0 {
-			slot = pick[int64](g, 0, helper, 12, 99)
+		if g.stream.Intn(100) == 0 || g.wild && g.stream.Intn(30) == 0 {
+			const pastLast = firstShaped + shapedFunctions
+			slot = pick[int64](g, 0, helper, pastLast, pastLast, 99)
 		}
 		choices = append(choices, pick(g, from(i32, []byte{0x10, goLike}), from(i32, const32(slot), []byte{0x11, 0, 0})))
 	}
@@ -175,19 +206,19 @@ func (g *generator) statement(nesting int) []byte {
 	inner := func() []byte { return g.statements(1+g.stream.Intn(3), nesting-1) }
 	switch choice := g.stream.Intn(16); {
 	case choice < 3:
-		return slices.Concat(g.address(depth), g.value(t, depth), g.access(t, 0x36, 0x3a, 0x3c, 0x3e), g.offset())
+		address, offset := g.place(depth)
+		return slices.Concat(address, g.value(t, depth), g.access(t, 0x36, 0x3a, 0x3c, 0x3e), offset)
 	case choice == 3:
-		size := pick(g, const32(int64(g.stream.Intn(90))), slices.Concat(g.value(i32, depth), const32(127), []byte{0x71}))
-		if g.stream.Bool() {
-			return slices.Concat(g.address(depth), g.address(depth), size, []byte{0xfc, 0x0a, 0, 0})
-		}
-		return slices.Concat(g.address(depth), pick(g, const32(0), g.value(i32, depth)), size, []byte{0xfc, 0x0b, 0})
+		return g.copyOrFill(depth)
 	case choice == 4:
 		return slices.Concat(g.value(i64, depth), []byte{0x24}, g.between(1, 2))
 	case choice == 5 && nesting > 0:
 		return slices.Concat(g.value(i32, depth), []byte{0x04, 0x40}, inner(), pick(g, nil, append([]byte{0x05}, inner()...)), []byte{0x0b})
 	case choice == 6 && nesting > 0:
-		leave := pick(g, []byte{0x0d, 1}, []byte{0x0e, 3, 0, 1, 0, 1})
+		leave := []byte{0x0d, 1}
+		if !g.mirrors && g.stream.Bool() { // Go's only br_table is its dispatcher.
+			leave = []byte{0x0e, 3, 0, 1, 0, 1}
+		}
 		return slices.Concat([]byte{0x02, 0x40, 0x02, 0x40}, inner(), g.value(i32, depth), leave, []byte{0x0b}, inner(), []byte{0x0b})
 	case choice == 7 && nesting > 0 && g.calls:
 		again := slices.Concat([]byte{0x20, 0}, const32(1), []byte{0x6a, 0x22, 0}, const32(30), []byte{0x49, 0x0d, 0})
@@ -195,6 +226,15 @@ func (g *generator) statement(nesting int) []byte {
 	case choice == 8 && nesting > 0:
 		// An operand waits on the stack while all that it reads may change.
 		return slices.Concat(g.value(t, depth), inner(), []byte{0x21, g.local(t)})
+	case choice >= 9 && choice <= 10 && g.mirrors:
+		return g.stackStatement()
+	case choice == 11:
+		return append(g.value(t, depth), 0x1a)
+	case choice == 13 && g.wild && g.stream.Intn(12) == 0:
+		return g.partlyUsedLoad()
+	case choice == 12 && g.wild && g.stream.Intn(40) == 0:
+		// Of two traps, the first counts.
+		return slices.Concat(const32(-1), []byte{0x28, 0, 0}, const32(1), const32(0), []byte{0x6d, 0x6a, 0x1a})
 	}
 	return append(g.value(t, depth), 0x21, g.local(t))
 }

@@ -1,4 +1,4 @@
-// The runtime's operating system is the engine.
+// The runtime's interface to the operating system, which here is the engine.
 
 package runtime
 
@@ -40,6 +40,7 @@ func osinit() {
 	simShared().PreemptOffset = uint32(unsafe.Offsetof(g0.preempt))
 	// Only the rewriter calls asyncPreempt, so the linker has to be given a reason to keep it.
 	simKeep = asyncPreempt
+	simOfferLook()
 	stock_osinit()
 	simShared().Random = uint32(uintptr(unsafe.Pointer(&m0.chacha8)))
 	simShared().CheapRandom = uint32(uintptr(unsafe.Pointer(&m0.cheaprand)))
@@ -99,7 +100,7 @@ func simStrings(environment uintptr) []string {
 //go:nosplit
 func nanotime1() int64 {
 	s := simShared()
-	return s.FuelEnd - simFuel()*s.FuelCost
+	return s.MonotonicStart + linux.Drifted(s.FuelEnd-simFuel()*s.FuelCost, s.MonotonicDrift)
 }
 
 func walltime() (sec int64, nsec int32) {

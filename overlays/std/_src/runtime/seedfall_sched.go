@@ -5,9 +5,13 @@
 
 package runtime
 
-import "internal/runtime/syscall/linux"
+import (
+	"internal/runtime/sys"
+	"internal/runtime/syscall/linux"
+	"unsafe"
+)
 
-// simSwitch is whether the running goroutine owes the others a turn.
+// simSwitch is whether the engine has asked for a switch of goroutines that has not happened yet.
 var simSwitch bool
 
 // simSlice counts the polls that have found the same goroutine running.
@@ -51,7 +55,7 @@ func gopreempt_m(gp *g) {
 		}
 		stock_gopreempt_m(gp) // does not return
 	}
-	// A switch that is still owed keeps the guard poisoned, and happens at the next call.
+	// A switch that is still pending keeps the guard poisoned, and happens at the next call.
 	gp.preempt = simSwitch
 	if gp.preempt {
 		gp.stackguard0 = stackPreempt
@@ -69,9 +73,18 @@ func gopreempt_m(gp *g) {
 func asyncPreempt() {
 	gp := getg()
 	registers := simShared().Registers
+	pause := simShared().Pause != 0
+	simShared().Pause = 0
 	if gp == gp.m.curg && canPreemptM(gp.m) {
 		gp.asyncSafePoint = true
-		mcall(gopreempt_m)
+		if pause {
+			var w simWaiter
+			w.gp.set(gp)
+			simPausing.pc, simPausing.waiter = sys.GetCallerPC(), uintptr(unsafe.Pointer(&w))
+			mcall(simPause)
+		} else {
+			mcall(gopreempt_m)
+		}
 		gp.asyncSafePoint = false
 	}
 	simShared().Registers = registers

@@ -1,0 +1,66 @@
+package kernel
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/seedfall/seedfall/engine/internal/disk"
+	"github.com/seedfall/seedfall/engine/internal/faults"
+	"github.com/seedfall/seedfall/engine/plan"
+)
+
+const (
+	// Programs is the directory that has an empty file for each program, for os.Executable to name.
+	Programs = "/usr/bin/"
+	// ownProgram is an empty file too, but reads as a link to whichever program asks.
+	ownProgram = "/proc/self/exe"
+)
+
+// blankDisk is what every disk starts as. Sharing it makes a new disk cost only what is added.
+var blankDisk = sync.OnceValue(func() *disk.Disk {
+	d, now := disk.New(disk.Config{}), disk.Time(Epoch)
+	d.Install("/tmp", disk.Directory|0o1777, 0, nil, now)
+	d.Install("/root", disk.Directory|0o700, 0, nil, now)
+	d.Install("/etc", disk.Directory|0o755, 0, nil, now)
+	d.Install(Programs, disk.Directory|0o755, 0, nil, now)
+	d.Install(ownProgram, disk.Regular|0o755, 0, nil, now)
+	for _, dev := range devices {
+		d.Install("/dev/"+dev.name, disk.Device|0o666, dev.number, nil, now)
+	}
+	return d.Clone()
+})
+
+// NewDisk returns a disk that durably holds /tmp, /dev, /root and files, by absolute path. It shares the contents of
+// files, which must never change. A file is left out if its path leads through another, or to a directory or device.
+func NewDisk(config *plan.NodeFaults, capacity plan.Size, files map[string][]byte) *disk.Disk {
+	return withFiles(blankDisk().CloneAs(diskConfig(config, capacity)), files)
+}
+
+func diskConfig(config *plan.NodeFaults, capacity plan.Size) disk.Config {
+	return disk.Config{Capacity: capacity, Model: config.FSModel, StrictDirs: config.StrictDirs, TornWrites: config.TornWrites}
+}
+
+func withFiles(d *disk.Disk, files map[string][]byte) *disk.Disk {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		mode := disk.Regular | 0o644
+		if strings.HasPrefix(name, Programs) {
+			mode |= 0o111
+		}
+		d.Install(name, mode, 0, files[name], disk.Time(Epoch))
+	}
+	return d
+}
+
+// ReplaceDisk gives a machine that has no processes another disk.
+func (h *Host) ReplaceDisk(d *disk.Disk) { h.Disk, h.cache, h.drive.busyUntil = d, pageCache{}, 0 }
+
+// LosePower applies the power loss f to the disk, and describes what was lost. Reap all processes first.
+func (h *Host) LosePower(f *plan.Fault) string {
+	h.releaseZombies()
+	h.cache, h.drive.busyUntil = pageCache{}, 0
+	h.forgetSegments()
+	// The machines of a cluster crash share one fault, so the name gives each its own random draws.
+	return h.Disk.PowerLoss(disk.Random(faults.Details(f, "power loss of "+h.Name)))
+}

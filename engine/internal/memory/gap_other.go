@@ -1,0 +1,7 @@
+//go:build !linux
+
+package memory
+
+import "errors"
+
+func mapUncommitted([]byte) error { return errors.ErrUnsupported }
