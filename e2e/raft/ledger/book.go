@@ -16,7 +16,7 @@ type book struct {
 	mu       sync.Mutex
 	payments []string
 	seen     map[string]bool
-	mended   bool
+	fixed    bool
 	// inDoubt is this node's payment that may or may not have committed.
 	inDoubt string
 }
@@ -64,7 +64,7 @@ func (b *book) Restore(from io.ReadCloser) error {
 	defer b.mu.Unlock()
 	b.payments = strings.Fields(string(content))
 	for _, payment := range b.payments {
-		if payment == b.inDoubt && !b.mended {
+		if payment == b.inDoubt && !b.fixed {
 			log.Printf("payment %s is still in doubt", payment)
 			continue // The bug: it is in the snapshot, so it did commit.
 		}

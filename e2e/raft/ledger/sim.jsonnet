@@ -1,4 +1,4 @@
-// Three nodes that keep all in memory, under partitions so rare that a sweep misses the bug.
+// Three nodes that keep all in memory, for a short run with few partitions. long.jsonnet is the better test.
 local sf = import 'seedfall.libsonnet';
 local names = sf.names('n', 3);
 

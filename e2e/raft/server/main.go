@@ -6,6 +6,7 @@ package main
 import (
 	"errors"
 	"flag"
+	"io/fs"
 	"log"
 	"net"
 	"net/http"
@@ -44,8 +45,11 @@ func start(name string, peers []string, dir string, state raft.FSM) (*raft.Raft,
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	logs, err := raftboltdb.NewBoltStore(filepath.Join(dir, "raft.db"))
+	logs, err := openLogs(filepath.Join(dir, "raft.db"))
 	if err != nil {
+		return nil, err
+	}
+	if err := logs.Sync(); err != nil { // A process that was killed may have left its last commit unsynced.
 		return nil, err
 	}
 	snapshots, err := raft.NewFileSnapshotStore(dir, 2, os.Stderr)
@@ -67,11 +71,29 @@ func start(name string, peers []string, dir string, state raft.FSM) (*raft.Raft,
 		address := raft.ServerAddress(net.JoinHostPort(peer, raftPort))
 		cluster.Servers = append(cluster.Servers, raft.Server{ID: raft.ServerID(peer), Address: address})
 	}
-	err = raft.BootstrapCluster(config, logs, logs, snapshots, transport, cluster)
+	// It stores a term and then the members, and a node that died in between would never start. So the term goes nowhere.
+	err = raft.BootstrapCluster(config, logs, raft.NewInmemStore(), snapshots, transport, cluster)
 	if err != nil && !errors.Is(err, raft.ErrCantBootstrap) { // Only a first boot has anything to do.
 		return nil, err
 	}
 	return raft.NewRaft(config, state, logs, logs, snapshots, transport)
+}
+
+// openLogs gives a new file its name last, since bbolt cannot open one that it was killed in the middle of creating.
+func openLogs(path string) (*raftboltdb.BoltStore, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if err := os.RemoveAll(path + ".new"); err != nil {
+			return nil, err
+		}
+		logs, err := raftboltdb.NewBoltStore(path + ".new")
+		if err != nil {
+			return nil, err
+		}
+		if err := errors.Join(logs.Close(), os.Rename(path+".new", path)); err != nil {
+			return nil, err
+		}
+	}
+	return raftboltdb.NewBoltStore(path)
 }
 
 func configure(name string) *raft.Config {

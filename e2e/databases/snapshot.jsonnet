@@ -1,0 +1,2 @@
+// PostgreSQL's REPEATABLE READ is snapshot isolation.
+(import 'serializable.jsonnet') + { isolation:: 'repeatable read', history+: { consistency: 'snapshot-isolation' } }

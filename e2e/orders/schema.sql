@@ -1,0 +1,4 @@
+-- An account's version counts its changes.
+CREATE TABLE accounts (customer text PRIMARY KEY, balance int NOT NULL, version int NOT NULL DEFAULT 0);
+CREATE TABLE charges (key text PRIMARY KEY, customer text NOT NULL REFERENCES accounts, order_id text NOT NULL);
+INSERT INTO accounts VALUES ('c1', 10000), ('c2', 10000);

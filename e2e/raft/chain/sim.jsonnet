@@ -1,0 +1,2 @@
+local sf = import 'seedfall.libsonnet';
+sf.recommended + (import 'world.libsonnet')
