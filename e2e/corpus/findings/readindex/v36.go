@@ -3,7 +3,11 @@ package main
 import "go.etcd.io/raft/v3/raftpb"
 
 // Up to v3.6, raft passes its messages by value.
-type message = raftpb.Message
+type (
+	message   = raftpb.Message
+	entry     = raftpb.Entry
+	hardState = raftpb.HardState
+)
 
 func recipient(m message) uint64      { return m.To }
 func index(entry raftpb.Entry) uint64 { return entry.Index }

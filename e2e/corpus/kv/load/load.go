@@ -27,7 +27,7 @@ var (
 )
 
 // Main is the main function of a workload whose arguments are host names. It sends each request to a random one, and
-// at the end reads every key. The config's duration bounds how long the stores may take to answer again.
+// at the end waits for a write to succeed, and reads every key.
 func Main(connect func(host string) kv.Store) {
 	flag.Parse()
 	log.SetFlags(0)
@@ -52,6 +52,7 @@ func Main(connect func(host string) kv.Store) {
 	}
 	wg.Wait()
 
+	sim.Eventually(func() bool { return probe(stores[rand.N(len(stores))]) }, 3*time.Minute, "a write succeeds again")
 	for n := range *keys {
 		for !get(stores[n%len(stores)], keyName(n)) {
 			time.Sleep(200 * time.Millisecond)
@@ -93,6 +94,13 @@ func put(store kv.Store, key string, id int) bool {
 		op.Info()
 	}
 	return err == nil
+}
+
+// probe writes a key that is no part of the history.
+func probe(store kv.Store) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
+	defer cancel()
+	return store.Put(ctx, "probe", "probe") == nil
 }
 
 func get(store kv.Store, key string) bool {

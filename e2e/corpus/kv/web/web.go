@@ -19,6 +19,11 @@ const port = "8080"
 
 // Serve answers requests from store, until the process ends.
 func Serve(store kv.Store) {
+	handle(store)
+	log.Fatal(http.ListenAndServe(":"+port, nil))
+}
+
+func handle(store kv.Store) {
 	http.HandleFunc("GET /{key}", func(w http.ResponseWriter, r *http.Request) {
 		value, err := store.Get(r.Context(), r.PathValue("key"))
 		reply(w, value, err)
@@ -30,7 +35,6 @@ func Serve(store kv.Store) {
 		}
 		reply(w, "", err)
 	})
-	log.Fatal(http.ListenAndServe(":"+port, nil))
 }
 
 // ServeDisk is the main function of a server whose store is in /data. It has the flag -sync.

@@ -3,7 +3,11 @@ package main
 import "go.etcd.io/raft/v3/raftpb"
 
 // From v3.7, raft's messages and their fields are pointers.
-type message = *raftpb.Message
+type (
+	message   = *raftpb.Message
+	entry     = *raftpb.Entry
+	hardState = *raftpb.HardState
+)
 
 func recipient(m message) uint64       { return m.GetTo() }
 func index(entry *raftpb.Entry) uint64 { return entry.GetIndex() }

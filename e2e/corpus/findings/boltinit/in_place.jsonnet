@@ -1,0 +1,2 @@
+// The same world, but bbolt creates the file in place.
+(import 'rename.jsonnet') + { flags+: { rename: false } }
