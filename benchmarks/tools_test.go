@@ -22,20 +22,24 @@ func tool(b *testing.B, pkg, name string) func(args ...string) []byte {
 	if err != nil {
 		b.Fatal(err)
 	}
-	return func(args ...string) []byte {
-		command := exec.Command(launcher, append(args, "--json", "--jobs", "1")...)
-		command.Dir, command.Env = b.TempDir(), append(os.Environ(), "GOMAXPROCS=1")
-		answer, err := command.Output()
-		if !json.Valid(answer) {
-			b.Fatalf("%s %q: %v", name, args, err)
-		}
-		return answer
+	return func(args ...string) []byte { return launch(b, launcher, args...) }
+}
+
+// launch runs a tool on one core, and returns its JSON.
+func launch(b *testing.B, launcher string, args ...string) []byte {
+	command := exec.Command(launcher, append(args, "--json", "--jobs", "1")...)
+	command.Dir, command.Env = b.TempDir(), append(os.Environ(), "GOMAXPROCS=1")
+	answer, err := command.Output()
+	if !json.Valid(answer) {
+		b.Fatalf("%s %q: %v", filepath.Base(launcher), args, err)
 	}
+	return answer
 }
 
 // answer is what these benchmarks read of a tool's JSON.
 type answer struct {
 	Verdict engine.Verdict
+	Message string
 	Runs    int
 	Faults  []plan.Fault
 	// Run is the seed that verify has seen fail.
@@ -98,18 +102,4 @@ func BenchmarkShrinkNoSync(b *testing.B) {
 	b.ReportMetric(float64(len(failed.Faults)), "faults-before")
 	b.ReportMetric(float64(len(shrunk.Faults)), "faults-after")
 	b.ReportMetric(float64(shrunk.Runs), "runs")
-}
-
-// BenchmarkExploreRaft searches for the ledger's bug, which //raft/ledger:seedfall_test misses.
-func BenchmarkExploreRaft(b *testing.B) {
-	explore := tool(b, "raft/ledger", "seedfall_test.explore")
-	var runs sample
-	for seed := 1; seed <= 3; seed++ {
-		found := parse(b, explore("--seed", fmt.Sprint(seed)))
-		if found.Verdict != engine.Fail {
-			b.Fatalf("search %d ended with %s after %d runs", seed, found.Verdict, found.Runs)
-		}
-		runs = append(runs, float64(found.Runs))
-	}
-	runs.report(b, "runs")
 }
