@@ -26,6 +26,7 @@ func testChecks(t *testing.T) {
 	const neverRan = `never ran: always "a large transfer conserves money", at antithesis/main.go:30`
 	failing := map[target][]string{
 		"raft:local_reads_test":     {"not linearizable: no order explains get"},
+		"lease:thin_margin_test":    {"after its lease had ended", "all clocks and timers drift"},
 		"txn:write_skew_test":       {"not serializable: G2", "1 distinct failure"},
 		"antithesis:overdraft_test": {"violated: no account is overdrawn, at antithesis/main.go:28", neverRan},
 		"antithesis:unreached_test": {"10 seeds passed", neverRan},

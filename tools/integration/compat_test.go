@@ -10,7 +10,7 @@ func testGoTest(t *testing.T) {
 	wantText(t, e2e.read(t, "bazel-testlogs/queue/seedfall_test/test.log"), "PASS  20 seeds", "Go tests: 5 passed, 0 skipped")
 
 	report := e2e.test(t, testFailed, hasty.label()).String()
-	wantText(t, report, "TestEachJobIsTakenOnce/together: job ", "at queue_test.go:", "Go tests: 3 passed")
+	wantFailureShown(t, report, "docs/start.md#run-an-existing-go-test")
 	wantText(t, e2e.read(t, "bazel-testlogs/"+hasty.path()+"/test.xml"), `name="TestHTTP"`, `name="TestEachJobIsTakenOnce/together"`)
 
 	e2e.test(t, success, "--test_filter=TestHTTP", hasty.label()).wantSeeds(t, 0)

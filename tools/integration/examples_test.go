@@ -3,6 +3,7 @@
 package integration
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,15 +32,17 @@ func TestExamples(t *testing.T) {
 	t.Run("doctor", testDoctor)
 	t.Run("checks", testChecks)
 	t.Run("tools", testTools)
+	t.Run("races", testRaces)
+	t.Run("images", testImages)
 
-	for example, twin := range map[target]target{svc: "svc:nosync_test", raft: "raft:ack_early_test"} {
+	for example, buggy := range map[target]target{svc: "svc:nosync_test", raft: "raft:ack_early_test"} {
 		t.Run(filepath.Dir(example.path()), func(t *testing.T) {
 			wantText(t, e2e.read(t, "bazel-testlogs/"+example.path()+"/test.log"), "PASS  200 seeds")
 			hashes := e2e.hashes(t, example, sweepSize)
 			if distinct := len(slices.Compact(slices.Sorted(slices.Values(hashes)))); distinct != sweepSize {
 				t.Errorf("%d seeds gave only %d traces", sweepSize, distinct)
 			}
-			t.Run("twin", func(t *testing.T) { testTwin(t, twin) })
+			t.Run("buggy", func(t *testing.T) { testBuggyVersion(t, buggy) })
 			t.Run("cores", func(t *testing.T) { testCores(t, example, hashes) })
 			t.Run("modes", func(t *testing.T) { testModes(t, example, hashes) })
 		})
@@ -48,12 +51,12 @@ func TestExamples(t *testing.T) {
 
 var replayCommand = regexp.MustCompile(`(?m)^ *bazel (run \S+ -- --seed (\d+))$`)
 
-// testTwin checks that a planted bug is caught, cached and reproduced.
-func testTwin(t *testing.T, twin target) {
-	report := e2e.test(t, testFailed, twin.label()).String()
+// testBuggyVersion checks that a planted bug is caught, cached and reproduced.
+func testBuggyVersion(t *testing.T, buggy target) {
+	report := e2e.test(t, testFailed, buggy.label()).String()
 	wantText(t, report, "FAIL  ", "acknowledged write")
-	e2e.test(t, testFailed, twin.label()).wantSeeds(t, 0)
-	logs := "bazel-testlogs/" + twin.path()
+	e2e.test(t, testFailed, buggy.label()).wantSeeds(t, 0)
+	logs := "bazel-testlogs/" + buggy.path()
 	wantText(t, e2e.read(t, logs+"/test.xml"), "<failure", "acknowledged write")
 
 	commands := replayCommand.FindAllStringSubmatch(report, 2)
@@ -61,7 +64,7 @@ func testTwin(t *testing.T, twin target) {
 		t.Fatalf("no command was printed:\n%s", report)
 	}
 	for _, command := range commands {
-		stored := parseResult(t, e2e.read(t, twin.resultFile(must(strconv.Atoi(command[2])))))
+		stored := parseResult(t, e2e.read(t, buggy.resultFile(must(strconv.Atoi(command[2])))))
 		if stored.Verdict != engine.Fail {
 			t.Errorf("seed %d has the verdict %s", stored.Seed, stored.Verdict)
 		}
@@ -69,9 +72,24 @@ func testTwin(t *testing.T, twin target) {
 		wantText(t, replay.stdout, "FAIL  seed "+command[2], stored.TraceHash, stored.Message)
 
 		schedule := e2e.path(logs + "/test.outputs/seed-" + command[2] + "/schedule.json")
-		followed := e2e.bazel(t, 1, "run", twin.label()+".replay", "--", "--quiet", "--schedule", schedule)
+		followed := e2e.bazel(t, 1, "run", buggy.label()+".replay", "--", "--quiet", "--schedule", schedule)
 		wantText(t, followed.stdout, stored.TraceHash)
 	}
+	testPageCommands(t, buggy)
+}
+
+// testPageCommands pastes what report.html offers for the first failure, shrunk, into a shell.
+func testPageCommands(t *testing.T, buggy target) {
+	var page struct {
+		Runs []struct {
+			Shrunk struct{ Message, Command string }
+		}
+	}
+	html := e2e.read(t, "bazel-testlogs/"+buggy.path()+"/test.outputs/report.html")
+	check(t, json.Unmarshal([]byte(regexp.MustCompile(`id="report">(.*)`).FindStringSubmatch(html)[1]), &page))
+	shrunk := page.Runs[0].Shrunk
+	printed, _ := e2e.shell(shrunk.Command)
+	wantText(t, printed, "FAIL  ", shrunk.Message)
 }
 
 // testCores runs seeds in fresh processes, with few cores and with many. The sweep ran them on pooled instances.

@@ -50,7 +50,7 @@ func TestPortableExamples(t *testing.T) {
 // TestGazelle sets the extension up as its page says, and runs the test that it writes.
 func TestGazelle(t *testing.T) {
 	m := outside(t)
-	m.write(t, "BUILD.bazel", blocksOf(t, "docs/gazelle.md")[0].text+"\n# gazelle:prefix github.com/seedfall/seedfall/e2e\n")
+	m.write(t, "BUILD.bazel", blocksOf(t, "docs/rules.md#gazelle")[0].text+"\n# gazelle:prefix github.com/seedfall/seedfall/e2e\n")
 	m.write(t, "svc/fresh.seedfall.jsonnet", "import 'sim.jsonnet'")
 	m.bazel(t, success, "run", "//:gazelle")
 	m.test(t, success, upTo(5), "//svc:fresh_seedfall_test")

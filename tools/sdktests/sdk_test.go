@@ -1,7 +1,7 @@
 //go:build sdk && linux
 
 // Package sdktests runs the Go SDK's own tests simulated and natively, and compares them one by one. It takes too
-// long for CI. See docs/compatibility.md.
+// long for CI. See docs/performance.md.
 package sdktests
 
 import (
@@ -40,10 +40,10 @@ type outcome struct {
 type status string
 
 const (
-	passed     status = "passes"
-	skipped    status = "is skipped"
-	failed     status = "fails"
-	subprocess status = "needs a subprocess"
+	passed       status = "passes"
+	skipped      status = "is skipped"
+	failed       status = "fails"
+	needsProgram status = "needs another program"
 )
 
 // judge reads the output of a test binary that ran one test.
@@ -82,7 +82,7 @@ func compare(t *testing.T, pkg, manual string) {
 	sim, host := newSimulated(t, pkg, dir), newNative(t, pkg, dir)
 	simulatedTests, nativeTests := sim.list(t), host.list(t)
 
-	var compared, agreed, subprocesses, absent int
+	var compared, agreed, programs, absent int
 	for _, name := range nativeTests {
 		if !chosen.MatchString(name) {
 			continue
@@ -92,8 +92,8 @@ func compare(t *testing.T, pkg, manual string) {
 			continue
 		}
 		got := sim.run(t, name)
-		if got.status == subprocess {
-			subprocesses++
+		if got.status == needsProgram {
+			programs++
 			continue
 		}
 		if got.status == skipped && slices.Contains(codePackages, pkg) {
@@ -117,8 +117,8 @@ func compare(t *testing.T, pkg, manual string) {
 			t.Errorf("%s %s, but passes natively:\n%s", name, got.status, excerpt(got.output))
 		}
 	}
-	t.Logf("%d of %d pass; left out are %d that need a subprocess and %d that are not for wasm",
-		agreed, compared, subprocesses, absent)
+	t.Logf("%d of %d pass; left out are %d that need another program and %d that are not for wasm",
+		agreed, compared, programs, absent)
 	if agreed*100 < compared*95 && *only == "" {
 		t.Error("that is under 95%")
 	}

@@ -26,13 +26,18 @@ type simulated struct {
 	pkg   string
 	guest *engine.Guest
 	data  map[string][]byte
+	races plan.Races
 }
 
 func newSimulated(t *testing.T, pkg, dir string) *simulated {
 	out := filepath.Join(dir, "test.wasm")
 	goCommand(t, []string{"GOOS=wasip1", "GOARCH=wasm"},
 		"test", "-c", "-trimpath", "-vet=off", "-overlay", guesttest.Overlay(t), "-o", out, pkg)
-	linked, err := os.ReadFile(out)
+	return &simulated{pkg: pkg, guest: loadGuest(t, out), data: sdkFiles(t, pkg)}
+}
+
+func loadGuest(t *testing.T, file string) *engine.Guest {
+	linked, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +50,7 @@ func newSimulated(t *testing.T, pkg, dir string) *simulated {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = guest.Close() })
-	return &simulated{pkg, guest, sdkFiles(t, pkg)}
+	return guest
 }
 
 // sdkFiles returns the part of the SDK that a package's tests read.
@@ -73,6 +78,7 @@ func (s *simulated) start(t *testing.T, args ...string) (*engine.Result, string)
 		Binary: "test", Args: args,
 		Env: map[string]string{"GOROOT": diskRoot, "PWD": path.Join(diskRoot, "src", s.pkg)},
 	}
+	p.Races = s.races
 	var output strings.Builder
 	world := engine.New(engine.Setup{
 		Plan: &p, Guests: map[string]*engine.Guest{"test": s.guest}, Data: s.data, Seed: 1,
@@ -104,8 +110,8 @@ var needsGo = regexp.MustCompile(`'go (build|run)'|"go": executable file not fou
 func (s *simulated) run(t *testing.T, name string) outcome {
 	result, output := s.start(t, testFlags(name)...)
 	got := judge(name, output, result.Verdict == engine.Pass)
-	if got.status != passed && (result.Unsupported["clone"] > 0 || needsGo.MatchString(output)) {
-		got.status = subprocess
+	if got.status != passed && needsGo.MatchString(output) {
+		got.status = needsProgram
 	}
 	if got.status == failed {
 		got.output = fmt.Sprintf("%s: %s (lacking: %v)\n%s%s", result.Verdict, result.Message, result.Unsupported, output, result.Stack)
