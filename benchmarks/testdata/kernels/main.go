@@ -22,6 +22,7 @@ import (
 
 var kernels = map[string]func() (repeat func()){
 	"json": jsonKernel, "http": httpKernel, "maps": mapKernel, "channels": channelKernel, "gc": treeKernel, "sort": sortKernel,
+	"gob": gobKernel, "template": templateKernel, "regexp": regexpKernel, "flate": flateKernel,
 	"sha256": func() func() { return func() { sink += int(sha256.Sum256(page)[0]) } },
 	"sha1":   func() func() { return func() { sink += int(sha1.Sum(page)[0]) } },
 	"crc32": func() func() {
@@ -82,11 +83,16 @@ type line struct {
 	Price    float64 `json:"price"`
 }
 
-func jsonKernel() func() {
+func sampleOrder() order {
 	o := order{ID: 1 << 40, Customer: "a customer with a \"long\" name", Labels: map[string]string{"region": "north", "tier": "gold"}}
 	for i := range 10 {
 		o.Lines = append(o.Lines, line{fmt.Sprint("item-", i), i, float64(i) * 1.37})
 	}
+	return o
+}
+
+func jsonKernel() func() {
+	o := sampleOrder()
 	return func() {
 		var back order
 		check(json.Unmarshal(must(json.Marshal(&o)), &back))
