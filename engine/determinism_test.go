@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/seedfall/seedfall/engine"
-	"github.com/seedfall/seedfall/engine/internal/wasm"
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/engine/trace"
 	"github.com/seedfall/seedfall/internal/guesttest"
@@ -108,13 +107,9 @@ func TestSnapshots(t *testing.T) {
 }
 
 // loadPortable loads a guest with every fast path off, through code that was precompiled.
-func loadPortable(t testing.TB, dir string, options wasm.Options) *engine.Guest {
+func loadPortable(t testing.TB, dir string) *engine.Guest {
 	t.Setenv("SEEDFALL_PORTABLE", "1")
-	rewritten, err := wasm.Rewrite(guesttest.Link(t, dir), options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	prepared, cache := rewritten.Encode(), t.TempDir()
+	prepared, cache := guesttest.Prepare(t, dir), t.TempDir()
 	if err := engine.Precompile(prepared, cache); err != nil {
 		t.Fatal(err)
 	}
@@ -138,18 +133,16 @@ func TestFastPathsChangeNothing(t *testing.T) {
 		s.Limits.Memory, s.Limits.Busy = 64*plan.MiB, 200*plan.Millisecond
 		runs = append(runs, run{s, s.run(1)})
 	}
-	for _, options := range []wasm.Options{{}, {Flat: true}} {
-		portable := loadPortable(t, "testdata/probe", options)
-		for _, r := range runs {
-			r.scene.guests["probe"] = portable
-			w := engine.New(r.scene.setup(r.want.Seed))
-			if _, err := w.RunUntil(r.want.Time / 2); err != nil {
-				t.Fatal(err)
-			}
-			snapshot := w.Snapshot()
-			w.Close()
-			same(t, fmt.Sprintf("%v on wazero with %+v", r.scene.Workload.Args, options), r.scene.finish(snapshot.Restore(nil)), r.want)
+	portable := loadPortable(t, "testdata/probe")
+	for _, r := range runs {
+		r.scene.guests["probe"] = portable
+		w := engine.New(r.scene.setup(r.want.Seed))
+		if _, err := w.RunUntil(r.want.Time / 2); err != nil {
+			t.Fatal(err)
 		}
+		snapshot := w.Snapshot()
+		w.Close()
+		same(t, fmt.Sprintf("%v on wazero", r.scene.Workload.Args), r.scene.finish(snapshot.Restore(nil)), r.want)
 	}
 }
 

@@ -160,7 +160,7 @@ func TestCoverageNamesTheLinesThatRan(t *testing.T) {
 }
 
 func loadUnmarked(t testing.TB, dir string) *engine.Guest {
-	rewritten, err := wasm.Rewrite(guesttest.Link(t, dir), wasm.Options{Flat: true, Unmarked: true})
+	rewritten, err := wasm.Rewrite(guesttest.Link(t, dir), wasm.Options{Unmarked: true})
 	if err != nil {
 		t.Fatal(err)
 	}

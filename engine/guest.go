@@ -8,7 +8,7 @@ import (
 
 // Prepare rewrites a program that was linked for wasip1 with seedfall's overlays.
 func Prepare(linked []byte) ([]byte, error) {
-	guest, err := wasm.Rewrite(linked, wasm.Options{Flat: machine.Native()})
+	guest, err := wasm.Rewrite(linked, wasm.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/seedfall/seedfall/engine/internal/machine"
 	"github.com/seedfall/seedfall/engine/internal/wasm"
 	"github.com/seedfall/seedfall/internal/probe"
 )
@@ -11,7 +10,7 @@ type Probing struct{ World *World }
 
 // Prepare is the package's Prepare, with probes. The guest does exactly what it does without them.
 func (Probing) Prepare(linked []byte, planner probe.Planner) ([]byte, error) {
-	guest, err := wasm.Rewrite(linked, wasm.Options{Flat: machine.Native(), Probes: planner})
+	guest, err := wasm.Rewrite(linked, wasm.Options{Probes: planner})
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func (o Options) Precompile(guest *wasm.Guest, dir string) (fallback string, err
 	if ok {
 		return "", os.WriteFile(nativeFile(dir), code.Encode(), 0o644)
 	}
-	return fallback, compileInto(dir, emptyModule, guest.Code)
+	return fallback, precompileWazero(guest, dir)
 }
 
 // Load compiles a guest, unless dir has its code from Precompile.

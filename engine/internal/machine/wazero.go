@@ -15,6 +15,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/seedfall/seedfall/engine/internal/memory"
+	"github.com/seedfall/seedfall/engine/internal/reshape"
 	"github.com/seedfall/seedfall/engine/internal/wasm"
 )
 
@@ -40,6 +41,25 @@ func compileInto(dir string, modules ...[]byte) error {
 	return errors.Join(err, w.Close())
 }
 
+// wazeroModule returns the module that wazero runs fastest.
+func wazeroModule(guest *wasm.Guest) []byte {
+	code, err := reshape.Module(guest)
+	if err != nil {
+		return guest.Code // It is not all as Go's compiler makes it, and wazero has the last word on whether it is valid.
+	}
+	return code
+}
+
+func wazeroFile(dir string) string { return filepath.Join(dir, "wasm") }
+
+func precompileWazero(guest *wasm.Guest, dir string) error {
+	code := wazeroModule(guest)
+	if err := compileInto(dir, emptyModule, code); err != nil {
+		return err
+	}
+	return os.WriteFile(wazeroFile(dir), code, 0o644)
+}
+
 // filledForThisHost reports whether Precompile filled dir for a host like this one. Asking wazero itself would write there.
 func filledForThisHost(dir string) bool {
 	scratch, err := os.MkdirTemp("", "seedfall")
@@ -59,14 +79,20 @@ func filledForThisHost(dir string) bool {
 }
 
 func loadWazero(guest *wasm.Guest, dir string) (_ compiled, precompiled bool, err error) {
-	if precompiled = dir != "" && filledForThisHost(dir); !precompiled {
-		dir = ""
+	var code []byte
+	if precompiled = dir != "" && filledForThisHost(dir); precompiled {
+		code, err = os.ReadFile(wazeroFile(dir))
+	} else {
+		dir, code = "", wazeroModule(guest)
+	}
+	if err != nil {
+		return nil, false, err
 	}
 	w, err := openWazero(dir)
 	if err != nil {
 		return nil, false, err
 	}
-	if err := errors.Join(w.addHost(), w.compile(guest.Code)); err != nil {
+	if err := errors.Join(w.addHost(), w.compile(code)); err != nil {
 		return nil, false, errors.Join(err, w.Close())
 	}
 	return w, precompiled, nil

@@ -1,6 +1,10 @@
 package native
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/seedfall/seedfall/engine/internal/ir"
+)
 
 // reg is a register: 16 for integers, and then 16 for floats.
 type reg uint8
@@ -45,7 +49,7 @@ const (
 func register(r reg) operand               { return operand{base: r, index: noReg} }
 func at(base reg, disp int32) operand      { return operand{inMemory, base, noReg, 0, disp} }
 func sum(base, index reg, d int32) operand { return operand{inMemory, base, index, 0, d} }
-func labelled(l label) operand             { return operand{atLabel, 0, noReg, 0, int32(l)} }
+func labelled(l ir.Label) operand          { return operand{atLabel, 0, noReg, 0, int32(l)} }
 
 // condition is the low half of the opcode of a conditional instruction. Its lowest bit negates it.
 type condition uint8
@@ -119,25 +123,25 @@ type assembler struct {
 // use is a field that is to hold the distance from origin to a label.
 type use struct {
 	field, origin int32
-	label         label
+	label         ir.Label
 }
 
 func (a *assembler) here() int32        { return int32(len(a.code)) }
 func (a *assembler) bytes(b ...byte)    { a.code = append(a.code, b...) }
 func (a *assembler) int32(v int32)      { a.code = binary.LittleEndian.AppendUint32(a.code, uint32(v)) }
 func (a *assembler) patch(at, v int32)  { binary.LittleEndian.PutUint32(a.code[at:], uint32(v)) }
-func (a *assembler) place(l label)      { a.labels[l] = a.here() }
+func (a *assembler) place(l ir.Label)   { a.labels[l] = a.here() }
 func (a *assembler) ret()               { a.bytes(0xc3) }
 func (a *assembler) distance(to int32)  { a.int32(to - a.here() - 4) }
 func (a *assembler) callTo(place int32) { a.bytes(0xe8); a.distance(place) }
 func (a *assembler) jumpTo(place int32) { a.bytes(0xe9); a.distance(place) }
 
-func (a *assembler) newLabel() label {
+func (a *assembler) newLabel() ir.Label {
 	a.labels = append(a.labels, -1)
-	return label(len(a.labels) - 1)
+	return ir.Label(len(a.labels) - 1)
 }
 
-func (a *assembler) refer(l label, origin int32) {
+func (a *assembler) refer(l ir.Label, origin int32) {
 	a.uses = append(a.uses, use{a.here(), origin, l})
 	a.int32(0)
 }
@@ -157,13 +161,13 @@ func (a *assembler) align(n int) {
 	}
 }
 
-func (a *assembler) jump(l label) { a.branch(0xeb, []byte{0xe9}, l) }
+func (a *assembler) jump(l ir.Label) { a.branch(0xeb, []byte{0xe9}, l) }
 
-func (a *assembler) jumpIf(c condition, l label) {
+func (a *assembler) jumpIf(c condition, l ir.Label) {
 	a.branch(0x70|byte(c), []byte{0x0f, 0x80 | byte(c)}, l)
 }
 
-func (a *assembler) branch(short byte, long []byte, l label) {
+func (a *assembler) branch(short byte, long []byte, l ir.Label) {
 	if back := a.labels[l] - a.here() - 2; a.labels[l] >= 0 && back >= -128 {
 		a.bytes(short, byte(back))
 		return
@@ -212,7 +216,7 @@ func (a *assembler) operands(r reg, o operand) {
 		return
 	case atLabel:
 		a.bytes(field | 5)
-		a.refer(label(o.disp), a.here()+4)
+		a.refer(ir.Label(o.disp), a.here()+4)
 		return
 	}
 	var mod byte
@@ -254,8 +258,8 @@ func (a *assembler) shiftBy(shift reg, wide bool, r reg, count int64) {
 }
 
 // shiftX writes BMI2's shlx, sarx or shrx, which take their count in any register.
-func (a *assembler) shiftX(op arithmetic, wide bool, r reg, o operand, count reg) {
-	last := byte(^count&15<<3) | byte(op-shl+1)
+func (a *assembler) shiftX(op ir.Arithmetic, wide bool, r reg, o operand, count reg) {
+	last := byte(^count&15<<3) | byte(op-ir.Shl+1)
 	if wide {
 		last |= 0x80
 	}

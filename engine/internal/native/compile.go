@@ -1,9 +1,7 @@
 // Package native compiles guests to amd64 and runs them on Linux. It is a fast path: a guest does exactly what it
 // does on wazero, which runs it everywhere else and whenever this package refuses it.
 //
-// It is small and quick because it accepts only what Go's compiler emits. Such code has few locals, and none that lives
-// across a call. Its jumps go through a dispatcher, which this package replaces with direct jumps. Its stack pointer is
-// a global, which this package keeps in a register.
+// It starts from what package ir makes of each function, and keeps the stack pointer and the fuel in registers.
 //
 // A guest stays confined without bounds checks. It reaches memory only by a zero-extended 32-bit address and an offset,
 // and all that they can add up to is reserved for it. It calls and jumps only through tables whose index is checked.
@@ -12,10 +10,9 @@ package native
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"slices"
 	"sort"
 
+	"github.com/seedfall/seedfall/engine/internal/ir"
 	"github.com/seedfall/seedfall/engine/internal/wasm"
 )
 
@@ -31,18 +28,8 @@ type Code struct {
 const maxText = 1 << 30
 
 // Compile translates a guest. An error means only that wazero must do it.
-func Compile(listing *wasm.Listing) (code *Code, err error) {
-	index := 0
-	defer func() {
-		switch reason := recover().(type) {
-		case nil:
-		case refusal:
-			code, err = nil, fmt.Errorf("function %q: %w", listing.Name(index), reason)
-		default:
-			panic(reason)
-		}
-	}()
-	g, l := &generator{listing: listing}, &lowerer{listing: listing}
+func Compile(listing *wasm.Listing) (*Code, error) {
+	g := &generator{listing: listing}
 	g.writeStubs()
 	_, slots := listing.Table()
 	g.align(16)
@@ -50,25 +37,18 @@ func Compile(listing *wasm.Listing) (code *Code, err error) {
 	g.code = append(g.code, make([]byte, 4*slots)...)
 
 	starts := make([]int32, listing.Len())
-	for index = range starts {
-		if index < listing.Imports() {
-			// The host's result has 64 bits, which must never pass for an i32.
-			if !slices.Equal(listing.Signature(index).Results, []wasm.ValueType{wasm.I64}) {
-				panic(refusal("it is imported with the wrong type"))
-			}
-			starts[index] = g.hostStub
-			continue
-		}
-		f, err := listing.Body(index)
-		if err != nil {
-			return nil, err
-		}
-		l.lower(index, f)
+	for index := range listing.Imports() {
+		starts[index] = g.hostStub
+	}
+	if err := ir.Each(listing, func(index int, f *ir.Func) error {
 		g.align(16)
 		starts[index] = g.here()
-		if g.function(&l.body); len(g.code) > maxText {
-			panic(refusal("the program is too large"))
+		if g.function(f); g.failure == nil && len(g.code) > maxText {
+			return errors.New("the program is too large")
 		}
+		return g.failure
+	}); err != nil {
+		return nil, err
 	}
 	for _, call := range g.calls {
 		g.patch(call.field, starts[call.label]-call.origin)
@@ -78,12 +58,7 @@ func Compile(listing *wasm.Listing) (code *Code, err error) {
 		if index := listing.Imports() + slot; listing.Signature(index).IsGo() {
 			target = starts[index]
 		}
-		g.patch(g.table+4*int32(slot), target-g.table)
-	}
-	for _, index = range []int{listing.Start, listing.Resume} {
-		if len(listing.Signature(index).Params) > 0 {
-			panic(refusal("it is an entry point that takes arguments"))
-		}
+		g.patch(g.table+4*int32(slot), target+zeroEntryOffset-g.table)
 	}
 	return &Code{g.code, append(starts, g.here()), starts[listing.Start], starts[listing.Resume]}, nil
 }

@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"testing"
 
+	"github.com/seedfall/seedfall/engine/internal/ir"
 	"github.com/seedfall/seedfall/engine/internal/native"
 	"github.com/seedfall/seedfall/engine/internal/wasm"
 	"github.com/seedfall/seedfall/internal/guesttest"
 )
 
-func list(t testing.TB, dir string, options wasm.Options) *wasm.Listing {
-	guest, err := wasm.Rewrite(guesttest.Link(t, dir), options)
+// A function that is not recognised would still be right, but far slower. A refusal would go unnoticed too, as wazero takes over.
+func TestCompilesWhatGoEmits(t *testing.T) {
+	guest, err := wasm.Rewrite(guesttest.Link(t, "../../testdata/probe"), wasm.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -18,50 +20,29 @@ func list(t testing.TB, dir string, options wasm.Options) *wasm.Listing {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return listing
-}
-
-// requireShortcuts checks that compiled Go code meets the conditions of what makes it fast. Were it not to, it would
-// still be right.
-func requireShortcuts(t *testing.T, listing *wasm.Listing, options wasm.Options) {
-	flat := 0
-	for index := listing.Imports(); index < listing.Len(); index++ {
-		f, err := listing.Body(index)
-		if err != nil {
-			t.Fatal(err)
+	if err := ir.Each(listing, func(index int, f *ir.Func) error {
+		if len(f.Tables) > 0 {
+			t.Errorf("%s still jumps through its dispatcher", listing.Name(index))
 		}
-		if _, _, ok := f.Dispatcher(); ok {
-			if flat++; !listing.MirrorsSP(f) {
-				t.Errorf("%s does not mirror the stack pointer", listing.Name(index))
-			}
-		}
+		return nil
+	}); err != nil {
+		t.Fatal(err)
 	}
-	if options.Flat && flat < listing.Len()*8/10 {
-		t.Errorf("only %d of %d functions have a dispatcher", flat, listing.Len())
+	code, err := native.Compile(listing)
+	if err != nil {
+		t.Fatal(err)
 	}
-}
-
-// A refusal would go unnoticed elsewhere, as wazero takes over.
-func TestCompilesWhatGoEmits(t *testing.T) {
-	for _, options := range []wasm.Options{{Flat: true}, {}} {
-		listing := list(t, "../../testdata/probe", options)
-		code, err := native.Compile(listing)
-		if err != nil {
-			t.Fatal(err)
-		}
-		requireShortcuts(t, listing, options)
-		file := code.Encode()
-		t.Logf("%+v: %d functions, %d bytes", options, listing.Len(), len(file))
-		if again, _ := native.Compile(listing); !bytes.Equal(again.Encode(), file) {
-			t.Error("compiling twice gave different code")
-		}
-		if decoded, err := native.Decode(file); err != nil || !bytes.Equal(decoded.Encode(), file) {
-			t.Errorf("decoding: %v", err)
-		}
-		for _, size := range []int{0, 11, 100, len(file) - 1} {
-			if _, err := native.Decode(file[:size]); err == nil {
-				t.Errorf("the first %d bytes decoded", size)
-			}
+	file := code.Encode()
+	t.Logf("%d functions, %d bytes", listing.Len(), len(file))
+	if again, _ := native.Compile(listing); !bytes.Equal(again.Encode(), file) {
+		t.Error("compiling twice gave different code")
+	}
+	if decoded, err := native.Decode(file); err != nil || !bytes.Equal(decoded.Encode(), file) {
+		t.Errorf("decoding: %v", err)
+	}
+	for _, size := range []int{0, 11, 100, len(file) - 1} {
+		if _, err := native.Decode(file[:size]); err == nil {
+			t.Errorf("the first %d bytes decoded", size)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package native
 import (
 	"unsafe"
 
+	"github.com/seedfall/seedfall/engine/internal/ir"
 	"github.com/seedfall/seedfall/engine/internal/wasm"
 )
 
@@ -16,7 +17,7 @@ type Context struct {
 	// Size is the size of memory. Nothing beyond it may be mapped, up to Reach.
 	Size uint64
 	// Arguments are those of the host call in progress.
-	Arguments [maxArguments]uint64
+	Arguments [ir.MaxArguments]uint64
 	Globals   [wasm.Globals]uint64
 }
 

@@ -34,7 +34,7 @@ func run(t *testing.T, guest *wasm.Guest, portable string) *engine.Result {
 }
 
 func compile(program []byte) (*wasm.Guest, error) {
-	guest, err := wasm.Rewrite(program, wasm.Options{Flat: true})
+	guest, err := wasm.Rewrite(program, wasm.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func compile(program []byte) (*wasm.Guest, error) {
 	return guest, err
 }
 
-// This goes through the engine, and gives each compiler the form that it gets in use.
+// This goes through the engine, and so through wazero's compiler.
 func TestRandomProgramsAgreeWithWazero(t *testing.T) {
 	outcomes := map[string]int{}
 	for seed := range *programs {
@@ -53,11 +53,7 @@ func TestRandomProgramsAgreeWithWazero(t *testing.T) {
 		if err != nil {
 			t.Fatalf("program %d: %v", seed, err)
 		}
-		structured, err := wasm.Rewrite(wasmtest.Random(seed), wasm.Options{})
-		if err != nil {
-			t.Fatalf("program %d: %v", seed, err)
-		}
-		got, want := run(t, guest, ""), run(t, structured, "1")
+		got, want := run(t, guest, ""), run(t, guest, "1")
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("program %d: %s %q, but on wazero %s %q", seed, got.TraceHash, got.Message, want.TraceHash, want.Message)
 		}

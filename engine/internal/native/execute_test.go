@@ -113,7 +113,7 @@ func (m fixedMemory) Reallocate(uint64) []byte { return m }
 func (m fixedMemory) Free()                    {}
 
 // onWazero uses the interpreter, which starts far sooner than the compiler. It returns an error if the module is invalid.
-func onWazero(t *testing.T, guest *wasm.Guest, size uint64) (_ outcome, err error) {
+func onWazero(t *testing.T, guest *wasm.Guest, module []byte, size uint64) (_ outcome, err error) {
 	ctx := context.Background()
 	r := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigInterpreter())
 	defer func() { _ = r.Close(ctx) }()
@@ -134,7 +134,7 @@ func onWazero(t *testing.T, guest *wasm.Guest, size uint64) (_ outcome, err erro
 		}
 		allocator := experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return fixedMemory(space.Buffer()[:size]) })
 		var m api.Module
-		if m, err = r.InstantiateWithConfig(experimental.WithMemoryAllocator(ctx, allocator), guest.Code, wazero.NewModuleConfig().WithName("")); err != nil {
+		if m, err = r.InstantiateWithConfig(experimental.WithMemoryAllocator(ctx, allocator), module, wazero.NewModuleConfig().WithName("")); err != nil {
 			return
 		}
 		for i := range o.Globals {

@@ -3,11 +3,12 @@ package native
 import (
 	"math"
 
+	"github.com/seedfall/seedfall/engine/internal/ir"
 	"github.com/seedfall/seedfall/engine/internal/wasm"
 )
 
 // literal returns the label of a constant that follows the function's code.
-func (g *generator) literal(value uint64) label {
+func (g *generator) literal(value uint64) ir.Label {
 	for _, known := range g.literals[max(0, len(g.literals)-16):] {
 		if known.value == value {
 			return known.label
@@ -18,12 +19,12 @@ func (g *generator) literal(value uint64) label {
 }
 
 type literal struct {
-	label label
+	label ir.Label
 	value uint64
 }
 
-func (g *generator) evaluateFloat(e *expr, dst reg) {
-	wide, op := isWide(e.typ), floatingOf(e.op)
+func (g *generator) evaluateFloat(e *ir.Expr, dst reg) {
+	wide, op := ir.IsWide(e.Type), ir.FloatingOf(e.Op)
 	// withSign applies a bitwise instruction to r and the sign bit, or all the other bits.
 	withSign := func(c code, r reg, others bool) {
 		mask := uint64(1) << 31
@@ -37,57 +38,57 @@ func (g *generator) evaluateFloat(e *expr, dst reg) {
 		g.op(c, false, r, register(spareFloat))
 	}
 	switch {
-	case e.a == nil, isLoad(e.op):
+	case e.A == nil, ir.IsLoad(e.Op):
 		g.freeTemporarily(dst)
 		if o := g.operand(e, noReg); o != register(dst) {
 			g.load(wide, dst, o)
 		}
 		return
-	case e.op == opF32ConvertS, e.op == opF64ConvertS:
+	case e.Op == ir.OpF32ConvertS, e.Op == ir.OpF64ConvertS:
 		g.freeTemporarily(dst)
-		from := g.operand(e.a, noReg)
+		from := g.operand(e.A, noReg)
 		g.op(cXorFloat, false, dst, register(dst)) // Otherwise it waits for the register's last value.
 		g.op(scalar(sFromInteger, wide), true, dst, from)
 		return
 	}
-	g.evaluate(e.a, dst)
+	g.evaluate(e.A, dst)
 	switch {
-	case e.op == opDemote, e.op == opPromote:
+	case e.Op == ir.OpDemote, e.Op == ir.OpPromote:
 		g.op(scalar(sConvert, !wide), false, dst, register(dst))
-	case op == abs:
+	case op == ir.Abs:
 		withSign(cAndFloat, dst, true)
-	case op == neg:
+	case op == ir.Neg:
 		withSign(cXorFloat, dst, false)
-	case op == sqrt:
+	case op == ir.Sqrt:
 		g.op(scalar(sSqrt, wide), false, dst, register(dst))
-	case op < sqrt:
+	case op < ir.Sqrt:
 		const round32, quietly = 0x66<<24 | 0x0f3a0a, 8
 		c := code(round32)
 		if wide {
 			c++
 		}
 		g.op(c, false, dst, register(dst))
-		g.bytes([...]byte{2, 1, 3, 0}[op-ceil] | quietly)
-	case op == copysign:
+		g.bytes([...]byte{2, 1, 3, 0}[op-ir.Ceil] | quietly)
+	case op == ir.Copysign:
 		sign := g.take(true)
-		g.evaluate(e.b, sign)
+		g.evaluate(e.B, sign)
 		withSign(cAndFloat, sign, false)
 		withSign(cAndFloat, dst, true)
 		g.op(cXorFloat, false, dst, register(sign))
 	default:
-		g.op(scalar([...]byte{sAdd, sSub, sMul, sDiv}[op-fadd], wide), false, dst, g.operand(e.b, noReg))
+		g.op(scalar([...]byte{sAdd, sSub, sMul, sDiv}[op-ir.FAdd], wide), false, dst, g.operand(e.B, noReg))
 	}
 }
 
 // testFloats is test for a comparison of floats, each of which but != is false for a NaN.
-func (g *generator) testFloats(e *expr, spare reg) condition {
+func (g *generator) testFloats(e *ir.Expr, spare reg) condition {
 	const eq, ne, lt, gt, le = 0, 1, 2, 3, 4
-	wide, kind := isWide(e.a.typ), (e.op-opF32Eq)%6
+	wide, kind := ir.IsWide(e.A.Type), (e.Op-ir.OpF32Eq)%6
 	g.freeTemporarily(spare)
-	a := g.inRegister(e.a, noReg)
+	a := g.inRegister(e.A, noReg)
 	b := a
-	if !e.comparesWithItself() {
-		b = g.inRegister(e.b, noReg)
+	if !e.ComparesWithItself() {
+		b = g.inRegister(e.B, noReg)
 	}
 	if kind == lt || kind == le {
 		a, b = b, a
@@ -132,7 +133,7 @@ func (g *generator) fromUnsigned(wide bool) {
 
 // truncate converts xmm0 to an integer in rax. It saturates, and a NaN gives 0.
 func (g *generator) truncate(op wasm.Opcode) {
-	if op < opTruncSatF32S+2 {
+	if op < ir.OpTruncSatF32S+2 {
 		g.op(scalar(sConvert, false), false, xmm0, register(xmm0))
 	}
 	done := g.newLabel()

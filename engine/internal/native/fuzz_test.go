@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedfall/seedfall/engine/internal/memory"
 	"github.com/seedfall/seedfall/engine/internal/native"
+	"github.com/seedfall/seedfall/engine/internal/reshape"
 	"github.com/seedfall/seedfall/engine/internal/wasm"
 	"github.com/seedfall/seedfall/engine/internal/wasm/wasmtest"
 )
@@ -19,10 +20,11 @@ func needNative(t testing.TB) {
 	}
 }
 
-// compare runs a program on both compilers, in a memory of a size. It returns how it ended, or why it was not compared.
+// compare runs a program as native code, reshaped for wazero, and as the rewriter left it, in a memory of a size.
+// It returns how it ended, or why it was not compared.
 func compare(t *testing.T, program []byte, size uint64) (end string, err error) {
 	t.Helper()
-	guest, err := wasm.Rewrite(program, wasm.Options{Flat: true})
+	guest, err := wasm.Rewrite(program, wasm.Options{})
 	if err != nil {
 		return "", err
 	}
@@ -43,20 +45,46 @@ func compare(t *testing.T, program []byte, size uint64) (end string, err error) 
 	}
 	// Even what wazero finds invalid must stay confined, so it is run first.
 	got := onNative(t, guest, listing, code, size)
-	want, err := onWazero(t, guest, size)
+	want, err := onWazero(t, guest, guest.Code, size)
 	if err != nil {
 		return "", err
 	}
 	end, _, _ = strings.Cut(want.End, " in ")
-	if !hasPlainNames(listing) {
-		got.End, _, _ = strings.Cut(got.End, " in ")
-		want.End = end
+	if end == native.StackOverflow.String() {
+		return end, nil // The interpreter's stack has room for only 2,000 calls.
 	}
-	// The interpreter's stack has room for only 2,000 calls.
-	if got != want && end != native.StackOverflow.String() {
+	// Reshaping relies on the memory that the guest asks for.
+	if size >= guest.Size {
+		compareReshaped(t, guest, size, got, hasPlainNames(listing))
+	}
+	// A trap in an inlined function names its caller.
+	got.End, _, _ = strings.Cut(got.End, " in ")
+	if want.End = end; got != want {
 		t.Errorf("native: %+v\nwazero: %+v", got, want)
 	}
 	return end, nil
+}
+
+func compareReshaped(t *testing.T, guest *wasm.Guest, size uint64, want outcome, named bool) {
+	t.Helper()
+	module, err := reshape.Module(guest)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := onWazero(t, guest, module, size)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if strings.HasPrefix(want.End, native.OutOfBounds.String()) {
+		got.Memory = want.Memory // One check stands for several accesses, and comes before the first.
+	}
+	if !named {
+		got.End, _, _ = strings.Cut(got.End, " in ")
+		want.End, _, _ = strings.Cut(want.End, " in ")
+	}
+	if got != want {
+		t.Errorf("reshaped: %+v\nnative:   %+v", got, want)
+	}
 }
 
 // hasPlainNames reports whether every name of the program's own can be read back from wazero's stack trace.
@@ -96,7 +124,7 @@ func FuzzCompile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input []byte) {
 		if bytes.HasPrefix(input, []byte("\x00asm")) {
 			// It may fill all its memory, so it gets little.
-			_, _ = compare(t, input, 2*memory.PageSize)
+			_, _ = compare(t, input, 20*memory.PageSize)
 			return
 		}
 		hash := fnv.New64()

@@ -1,191 +1,62 @@
 package native
 
 import (
-	"encoding/binary"
-	"math/bits"
-
+	"github.com/seedfall/seedfall/engine/internal/ir"
 	"github.com/seedfall/seedfall/engine/internal/wasm"
 )
 
 // A Go function takes its argument in eax, and any other takes its arguments in the context. The result is in rax.
 // A call preserves only the registers with a fixed job, and a function has a frame only while it makes a call.
 
-// generator writes the code of a module.
-type generator struct {
-	assembler
-	stubs
-	listing *wasm.Listing
-	// calls has the fields that refer to functions. Their label is the function, and origin includes the entry.
-	calls []use
-
-	*body
-	registers [64]reg
-	free      regSet
-	literals  []literal
-	traps     [trapKinds]label
-	// The flags describe the register flagsOf while the code ends at flagsAt.
-	flagsOf reg
-	flagsAt int32
-}
-
-// zeroEntryOffset is where a Go function is entered if its argument is 0, as it is for every call but a resumption.
-const zeroEntryOffset = 8
-
-func (g *generator) function(b *body) {
-	g.body, g.registers, g.literals = b, b.assign(), g.literals[:0]
-	for range b.labelCount {
-		g.newLabel()
-	}
-	for kind := range g.traps {
-		g.traps[kind] = noLabel
-	}
-	live, general := b.findLive(), g.newLabel()
-	if b.isGo {
-		g.op(cTest, false, rax, register(rax))
-		g.jumpIf(equal.not(), general)
-	}
-	start := b.zeroEntry
-	if start == noLabel {
-		start = b.entry
-		if b.isGo {
-			g.constant(rax, 0)
-		}
-		g.place(general)
-	}
-	g.zero(live[start])
-	if !opensWith(b.stmts, start) {
-		g.jump(start)
-	}
-	g.statements(b.stmts)
-	if start != b.entry {
-		g.place(general)
-		g.zero(live[b.entry])
-		g.jump(b.entry)
-	}
-	for kind, l := range g.traps {
-		if l != noLabel {
-			g.place(l)
-			g.callTo(g.trapStubs[kind])
-		}
-	}
-	for _, l := range g.literals {
-		g.place(l.label)
-		g.code = binary.LittleEndian.AppendUint64(g.code, l.value)
-	}
-	g.resolve()
-}
-
-// zero clears the locals that may be read before they are written.
-func (g *generator) zero(locals localSet) {
-	for ; locals != 0; locals &= locals - 1 {
-		local := bits.TrailingZeros64(uint64(locals))
-		switch r := g.registers[local]; {
-		case r == noReg:
-			g.storeConstant(true, slot(local), 0)
-		case r < xmm0:
-			g.constant(r, 0)
-		default:
-			g.op(cXorFloat, false, r, register(r))
-		}
-	}
-}
-
-// trap returns a label that ends the process.
-func (g *generator) trap(kind Trap) label {
-	if g.traps[kind] == noLabel {
-		g.traps[kind] = g.newLabel()
-	}
-	return g.traps[kind]
-}
-
-// opensWith reports whether a list of statements starts at a label.
-func opensWith(list []stmt, l label) bool {
-	for i := 0; i < len(list) && list[i].kind == stmtLabel; i++ {
-		if list[i].label == l {
-			return true
-		}
-	}
-	return false
-}
-
-func (g *generator) statements(list []stmt) {
-	for i := 0; i < len(list); i++ {
-		s, rest := &list[i], list[i+1:]
-		g.free = scratch
-		switch s.kind {
-		case stmtJump:
-			if !opensWith(rest, s.label) {
-				g.jump(s.label)
-			}
-		case stmtJumpIf, stmtJumpUnless:
-			c, to := g.test(s.a, noReg), s.label
-			if s.kind == stmtJumpUnless {
-				c = c.not()
-			}
-			if len(rest) > 0 && rest[0].kind == stmtJump && opensWith(rest[1:], to) {
-				c, to = c.not(), rest[0].label
-				i++
-			}
-			g.jumpIf(c, to)
-		case stmtSet:
-			// A return pops the frame and then the return address.
-			if len(rest) > 0 && movesSP(s) && movesSP(&rest[0]) {
-				g.immediate(cAdd, false, register(regSP), int32(s.a.b.arg+rest[0].a.b.arg))
-				i++
-			} else {
-				g.set(int(s.local), s.a)
-			}
-		default:
-			g.statement(s)
-		}
-	}
-}
-
-func movesSP(s *stmt) bool {
-	return s.kind == stmtSet && s.local == localSP && s.a.op == opI32Add && s.a.a.isLocal() && s.a.a.arg == localSP && s.a.b.isConst()
-}
-
-func (g *generator) statement(s *stmt) {
-	switch s.kind {
-	case stmtLabel:
-		g.place(s.label)
-		g.flagsAt = -1
-	case stmtSetFixed:
+func (g *generator) statement(s *ir.Stmt) {
+	switch s.Kind {
+	case ir.Set:
+		g.set(int(s.Local), s.A)
+	case ir.SetFixed:
 		g.setWithFixedRegisters(s)
-	case stmtSetGlobal:
-		g.write(globalAt(int(s.arg)), s.a)
-	case stmtSetArg:
-		g.write(argumentAt(int(s.arg)), s.a)
-	case stmtGetArg:
-		if !g.isGo {
-			g.load(isWide(g.locals[s.local]), rax, argumentAt(int(s.arg)))
+	case ir.SetGlobal:
+		g.write(globalAt(int(s.Arg)), s.A)
+	case ir.SetArg:
+		g.write(argumentAt(int(s.Arg)), s.A)
+	case ir.GetArg:
+		if !g.IsGo() {
+			g.load(ir.IsWide(g.Locals[s.Local]), rax, argumentAt(int(s.Arg)))
 		}
-		g.keep(int(s.local), rax)
-	case stmtStore:
+		g.keep(int(s.Local), rax)
+	case ir.Store:
 		g.storeInMemory(s)
-	case stmtCopy, stmtFill:
+	case ir.Copy, ir.Fill:
 		g.copyOrFill(s)
-	case stmtCall:
+	case ir.Call:
 		g.call(s)
-	case stmtSwitch:
-		targets, table := g.tables[s.arg], g.newLabel()
-		g.into(s.a, rax)
-		g.immediate(cCmp, false, register(rax), int32(len(targets)-1))
-		g.jumpIf(below.not(), targets[len(targets)-1])
-		g.op(cLea, true, rcx, labelled(table))
-		g.lookUp(rax, rcx)
-		g.op(cIndirect, false, indirectJump, register(rax))
-		g.place(table)
-		for _, to := range targets[:len(targets)-1] {
-			g.refer(to, g.labels[table])
-		}
-	case stmtReturn:
-		if s.a != nil {
-			g.into(s.a, rax)
+	case ir.Switch:
+		targets := g.Tables[s.Arg]
+		g.into(s.A, rax)
+		g.jumpByIndex(targets[:len(targets)-1], targets[len(targets)-1])
+	case ir.Return:
+		if s.A != nil {
+			g.into(s.A, rax)
 		}
 		g.ret()
-	case stmtTrap:
+	case ir.Trap:
 		g.callTo(g.trapStubs[Unreachable])
+	}
+}
+
+// jumpByIndex goes to the target that eax selects, or else to other. So does a target that is NoLabel.
+func (g *generator) jumpByIndex(targets []ir.Label, other ir.Label) {
+	table := g.newLabel()
+	g.immediate(cCmp, false, register(rax), int32(len(targets)))
+	g.jumpIf(below.not(), other)
+	g.op(cLea, true, rcx, labelled(table))
+	g.lookUp(rax, rcx)
+	g.op(cIndirect, false, indirectJump, register(rax))
+	g.place(table)
+	for _, to := range targets {
+		if to == ir.NoLabel {
+			to = other
+		}
+		g.refer(to, g.labels[table])
 	}
 }
 
@@ -196,7 +67,7 @@ func (g *generator) lookUp(index, table reg) {
 }
 
 // into evaluates e in a particular scratch register, which stays taken.
-func (g *generator) into(e *expr, r reg) {
+func (g *generator) into(e *ir.Expr, r reg) {
 	g.free &^= 1 << r
 	g.evaluate(e, r)
 }
@@ -210,28 +81,33 @@ func (g *generator) keep(local int, r reg) {
 	}
 }
 
-func (g *generator) set(local int, e *expr) {
-	if arithmeticOf(e.op).commutes() && e.b.isLocal() && int(e.b.arg) == local && e.a.reads&(1<<local) == 0 && e.a.need < scratchRegisters {
-		e.a, e.b = e.b, e.a
-	}
-	switch r := g.registers[local]; {
-	case r == noReg:
+func (g *generator) set(local int, e *ir.Expr) {
+	r := g.registers[local]
+	if r == noReg {
 		g.write(slot(local), e)
-	case canEvaluateInPlace(e, local):
+		return
+	}
+	tenants := g.tenants[r]
+	if ir.ArithmeticOf(e.Op).Commutes() && e.B.IsLocal() && e.B.Reads&tenants != 0 && e.A.Reads&tenants == 0 && e.A.Need < ir.MaxNeed {
+		swapped := *e
+		swapped.A, swapped.B, e = e.B, e.A, &swapped
+	}
+	switch {
+	case canEvaluateInPlace(e, tenants):
 		g.evaluate(e, r)
 	default:
-		temporary := g.take(isFloat(e.typ))
+		temporary := g.take(ir.IsFloat(e.Type))
 		g.evaluate(e, temporary)
 		g.load(true, r, register(temporary))
 	}
 }
 
 // write evaluates e into 8 bytes of the frame or the context.
-func (g *generator) write(to operand, e *expr) {
+func (g *generator) write(to operand, e *ir.Expr) {
 	switch {
-	case e.isImmediate() && (e.typ == wasm.I64 || e.arg >= 0):
-		g.storeConstant(true, to, int32(e.arg))
-	case e.typ == wasm.I32:
+	case e.IsImmediate() && (e.Type == wasm.I64 || e.Arg >= 0):
+		g.storeConstant(true, to, int32(e.Arg))
+	case e.Type == wasm.I32:
 		g.into(e, rax)
 		g.store(true, to, rax)
 	default:
@@ -239,20 +115,20 @@ func (g *generator) write(to operand, e *expr) {
 	}
 }
 
-func (g *generator) storeInMemory(s *stmt) {
-	wide := s.op == wasm.OpI64Store || s.op == wasm.OpF64Store
-	isByte, isShort := s.op == wasm.OpI32Store8 || s.op == opI64Store8, s.op == opI32Store16 || s.op == opI64Store16
-	if s.b.isConst() && (s.b.isImmediate() || !wide) && !isShort {
-		if to := g.address(s.a, s.arg, noReg); isByte {
+func (g *generator) storeInMemory(s *ir.Stmt) {
+	wide := s.Op == wasm.OpI64Store || s.Op == wasm.OpF64Store
+	isByte, isShort := s.Op == wasm.OpI32Store8 || s.Op == ir.OpI64Store8, s.Op == ir.OpI32Store16 || s.Op == ir.OpI64Store16
+	if s.B.IsConst() && (s.B.IsImmediate() || !wide) && !isShort {
+		if to := g.address(s.A, s.Arg, noReg); isByte {
 			g.op(0xc6, false, 0, to)
-			g.bytes(byte(s.b.arg))
+			g.bytes(byte(s.B.Arg))
 		} else {
-			g.storeConstant(wide, to, int32(s.b.arg))
+			g.storeConstant(wide, to, int32(s.B.Arg))
 		}
 		return
 	}
-	value := g.inRegister(s.b, noReg)
-	switch to := g.address(s.a, s.arg, noReg); {
+	value := g.inRegister(s.B, noReg)
+	switch to := g.address(s.A, s.Arg, noReg); {
 	case isByte:
 		g.op(cStore8, false, value, to)
 	case isShort:
@@ -262,42 +138,42 @@ func (g *generator) storeInMemory(s *stmt) {
 	}
 }
 
-func (g *generator) setWithFixedRegisters(s *stmt) {
-	op, wide, result := arithmeticOf(s.op), isWide(s.a.typ), rax
-	if isFloat(s.a.typ) {
-		g.into(s.a, xmm0)
+func (g *generator) setWithFixedRegisters(s *ir.Stmt) {
+	op, wide, result := ir.ArithmeticOf(s.Op), ir.IsWide(s.A.Type), rax
+	if ir.IsFloat(s.A.Type) {
+		g.into(s.A, xmm0)
 	} else {
-		g.into(s.a, rax)
+		g.into(s.A, rax)
 	}
-	if s.b != nil {
-		g.into(s.b, rcx)
+	if s.B != nil {
+		g.into(s.B, rcx)
 	}
 	switch {
-	case op == rotl, op == rotr:
-		g.op(cShiftByCL, wide, reg(op-rotl), register(rax))
-	case op.divides():
-		g.divide(op, wide, s.b)
-		if op >= remS {
+	case op == ir.Rotl, op == ir.Rotr:
+		g.op(cShiftByCL, wide, reg(op-ir.Rotl), register(rax))
+	case op.Divides():
+		g.divide(op, wide, s.B)
+		if op >= ir.RemS {
 			result = rdx
 		}
-	case isFloat(s.a.typ):
-		g.truncate(s.op)
+	case ir.IsFloat(s.A.Type):
+		g.truncate(s.Op)
 	default:
-		g.fromUnsigned(s.op == opF64ConvertU)
+		g.fromUnsigned(s.Op == ir.OpF64ConvertU)
 		result = xmm0
 	}
-	g.keep(int(s.local), result)
+	g.keep(int(s.Local), result)
 }
 
 // divide leaves the quotient of rax and rcx in rax, and the remainder in rdx.
-func (g *generator) divide(op arithmetic, wide bool, divisor *expr) {
-	harmless := divisor.isConst() && divisor.arg > 0
+func (g *generator) divide(op ir.Arithmetic, wide bool, divisor *ir.Expr) {
+	harmless := divisor.IsConst() && divisor.Arg > 0
 	if !harmless {
 		g.op(cTest, wide, rcx, register(rcx))
 		g.jumpIf(equal, g.trap(DivisionByZero))
 	}
 	g.constant(rdx, 0)
-	if op == divU || op == remU {
+	if op == ir.DivU || op == ir.RemU {
 		g.op(cUnary, wide, unaryDiv, register(rcx))
 		return
 	}
@@ -307,7 +183,7 @@ func (g *generator) divide(op arithmetic, wide bool, divisor *expr) {
 		g.immediate(cCmp, wide, register(rcx), -1)
 		g.jumpIf(equal.not(), usual)
 		g.op(cUnary, wide, unaryNeg, register(rax))
-		if op == divS {
+		if op == ir.DivS {
 			g.jumpIf(overflow, g.trap(Overflow))
 		}
 		g.jump(done)
@@ -324,20 +200,20 @@ func (g *generator) divide(op arithmetic, wide bool, divisor *expr) {
 // maxInlineCopyBytes is what the scratch registers for floats can hold.
 const maxInlineCopyBytes = 64
 
-func (g *generator) copyOrFill(s *stmt) {
-	g.into(s.a, rax)
+func (g *generator) copyOrFill(s *ir.Stmt) {
+	g.into(s.A, rax)
 	// Short ones go from the end, so that one that is out of bounds traps before it has changed anything.
-	size := s.c.arg
-	short := s.c.isConst() && size >= 16
-	if s.kind == stmtFill && short && size <= 4*maxInlineCopyBytes && s.b.isConst() && s.b.arg == 0 {
+	size := s.C.Arg
+	short := s.C.IsConst() && size >= 16
+	if s.Kind == ir.Fill && short && size <= 4*maxInlineCopyBytes && s.B.IsConst() && s.B.Arg == 0 {
 		g.op(cXorFloat, false, xmm0, register(xmm0))
 		for offset := (size - 1) &^ 15; offset >= 0; offset -= 16 {
 			g.op(cStore128, false, xmm0, sum(regMemory, rax, int32(min(offset, size-16))))
 		}
 		return
 	}
-	g.into(s.b, rdx)
-	if s.kind == stmtCopy && short && size <= maxInlineCopyBytes {
+	g.into(s.B, rdx)
+	if s.Kind == ir.Copy && short && size <= maxInlineCopyBytes {
 		for _, pass := range [...]struct {
 			c    code
 			base reg
@@ -348,10 +224,10 @@ func (g *generator) copyOrFill(s *stmt) {
 		}
 		return
 	}
-	g.into(s.c, rcx)
-	frame := g.frame(s.live, false)
+	g.into(s.C, rcx)
+	frame := g.frame(s.Live, false)
 	g.moveStack(-frame)
-	if s.kind == stmtCopy {
+	if s.Kind == ir.Copy {
 		g.callTo(g.copyStub)
 	} else {
 		g.callTo(g.fillStub)
@@ -360,9 +236,9 @@ func (g *generator) copyOrFill(s *stmt) {
 }
 
 // frame returns how far the stack pointer must move to cover the slots of live locals: all, or those with no register.
-func (g *generator) frame(live localSet, all bool) (size int32) {
-	for ; live != 0; live &= live - 1 {
-		if local := bits.TrailingZeros64(uint64(live)); all || g.registers[local] == noReg {
+func (g *generator) frame(live ir.LocalSet, all bool) (size int32) {
+	for local := range members(live) {
+		if all || g.registers[local] == noReg {
 			size = -slot(local).disp
 		}
 	}
@@ -375,34 +251,34 @@ func (g *generator) moveStack(by int32) {
 	}
 }
 
-func (g *generator) call(s *stmt) {
+func (g *generator) call(s *ir.Stmt) {
 	entry := int32(0)
-	if s.a != nil && s.a.isConst() && s.a.arg == 0 {
+	if s.A != nil && s.A.IsConst() && s.A.Arg == 0 {
 		entry = zeroEntryOffset
-	} else if s.a != nil {
-		g.into(s.a, rax)
+	} else if s.A != nil {
+		g.into(s.A, rax)
 	}
-	if s.b != nil {
+	if s.B != nil {
 		first, slots := g.listing.Table()
-		g.into(s.b, rcx)
+		g.into(s.B, rcx)
 		g.immediate(cSub, false, register(rcx), int32(first))
 		g.immediate(cCmp, false, register(rcx), int32(slots))
 		g.jumpIf(below.not(), g.trap(BadCall))
 		g.bytes(0x48, 0x8d, 0x15) // lea rdx, [rip + distance]
 		g.distance(g.table)
 		g.lookUp(rcx, rdx)
-		if entry != 0 {
-			g.immediate(cAdd, true, register(rcx), entry)
+		if entry == 0 {
+			g.immediate(cSub, true, register(rcx), zeroEntryOffset)
 		}
 	}
 
-	saved := s.live
-	if s.local != noLocal {
-		saved &^= 1 << s.local
+	saved := s.Live
+	if s.Local != ir.NoLocal {
+		saved &^= 1 << s.Local
 	}
 	each := func(do func(r reg, slot operand)) {
-		for set := saved; set != 0; set &= set - 1 {
-			if local := bits.TrailingZeros64(uint64(set)); g.registers[local] != noReg {
+		for local := range members(saved) {
+			if g.registers[local] != noReg {
 				do(g.registers[local], slot(local))
 			}
 		}
@@ -410,21 +286,21 @@ func (g *generator) call(s *stmt) {
 	frame := g.frame(saved, true)
 	each(func(r reg, slot operand) { g.store(true, slot, r) })
 	g.moveStack(-frame)
-	if s.b != nil {
+	if s.B != nil {
 		g.op(cIndirect, false, indirectCall, register(rcx))
 	} else {
 		g.bytes(0xe8)
-		g.calls = append(g.calls, use{g.here(), g.here() + 4 - entry, label(s.arg)})
+		g.calls = append(g.calls, use{g.here(), g.here() + 4 - entry, ir.Label(s.Arg)})
 		g.int32(0)
 	}
 	g.moveStack(frame)
 	each(func(r reg, slot operand) { g.load(true, r, slot) })
 
-	if s.local != noLocal {
-		g.keep(int(s.local), rax)
+	if s.Local != ir.NoLocal {
+		g.keep(int(s.Local), rax)
 	}
-	if s.label != noLabel {
+	if s.Label != ir.NoLabel {
 		g.op(cTest, false, rax, register(rax))
-		g.jumpIf(equal.not(), s.label)
+		g.jumpIf(equal.not(), s.Label)
 	}
 }

@@ -1,8 +1,10 @@
 package native
 
+import "github.com/seedfall/seedfall/engine/internal/ir"
+
 // stubs are the positions of the code that every function may use.
 type stubs struct {
-	// table has the distance from itself of the function in each slot.
+	// table has the distance from itself of the function in each slot, plus zeroEntryOffset.
 	table              int32
 	copyStub, fillStub int32
 	hostStub           int32
@@ -92,7 +94,7 @@ func (g *generator) writeStubs() {
 const maxLoopBytes = 2048
 
 // checkRange traps unless the rcx bytes at r are all in memory, and then makes r a host address.
-func (g *generator) checkRange(r reg, outside label) {
+func (g *generator) checkRange(r reg, outside ir.Label) {
 	g.op(cAdd, true, r, register(rcx))
 	g.op(cCmp, true, r, contextAt(offsetSize))
 	g.jumpIf(belowOrEqual.not(), outside)
@@ -101,7 +103,7 @@ func (g *generator) checkRange(r reg, outside label) {
 }
 
 // ifLess jumps if rcx is below size.
-func (g *generator) ifLess(size int32, to label) {
+func (g *generator) ifLess(size int32, to ir.Label) {
 	g.immediate(cCmp, false, register(rcx), size)
 	g.jumpIf(below, to)
 }

@@ -2,200 +2,127 @@ package wasm
 
 import "slices"
 
-// emitter writes a graph back as code.
-type emitter struct {
-	*graph
-	code []Instr
-	// labels are the open blocks, outermost first. The first one unwinds.
-	labels []label
-	// entries has the segments inside each loop, other than its head, at which the function can be entered.
-	entries map[*part][]int
-}
-
-// label is a block whose end is the start of a part, or a loop that starts one. The zero label is any other.
-type label struct {
-	part *part
-	loop bool
-}
-
-func newEmitter(g *graph) *emitter {
-	e := &emitter{graph: g}
-	e.add(with(OpGlobalGet, GlobalSP), with(OpLocalSet, localSP))
-	e.open(open(OpBlock), label{})
-	return e
-}
-
-func (e *emitter) finish(f *Function) {
-	f.Code = append(e.code, op(OpUnreachable), op(OpEnd), with(OpI32Const, 1), op(OpEnd))
-}
-
-func (e *emitter) add(code ...Instr) { e.code = append(e.code, code...) }
-
-func (e *emitter) open(in Instr, l label) {
-	e.add(in)
-	e.labels = append(e.labels, l)
-}
-
-func (e *emitter) close() {
-	e.add(op(OpEnd))
-	e.labels = e.labels[:len(e.labels)-1]
-}
-
-func (e *emitter) depth(l label) int {
-	depth := 0
-	for e.labels[len(e.labels)-1-depth] != l {
-		depth++
-	}
-	return depth
-}
-
-// segment writes code, with jump to write each of its jumps. That is told whether the jump ends the segment.
-func (e *emitter) segment(code []Instr, jump func(to int, last bool)) {
-	for i, in := range code {
-		switch {
-		case in.Op == opJump:
-			jump(int(in.Arg), i == len(code)-1)
-		case in.Op == opUnwindIf:
-			e.add(with(OpBrIf, len(e.labels)-1))
-		case in.Op.Opens():
-			e.open(in, label{})
-		case in.Op == OpEnd:
-			e.close()
-		default:
-			e.add(in)
-		}
-	}
-}
-
-// emitFlat writes the function in the shape that Go gave it.
-func (g *graph) emitFlat(f *Function) {
-	e := newEmitter(g)
-	e.add(with(OpLocalGet, localPlace), open(OpIf))
-	for _, s := range g.segments {
-		if len(s.onResume) > 0 {
-			e.add(with(OpLocalGet, localPlace), with(OpI32Const, s.place), op(OpI32Eq), open(OpIf))
-			e.add(s.onResume...)
-			e.add(op(OpEnd))
-		}
-	}
-	e.add(op(OpEnd))
-	e.open(open(OpLoop), label{})
-	for range g.segments {
-		e.open(open(OpBlock), label{})
-	}
-	e.add(with(OpLocalGet, localPlace), op(OpBrTable))
-	for i, s := range g.segments {
-		e.close()
-		if g.leaves[i] == nil {
-			// Only a wild PC leads here, and a loop among such segments has not been metered.
-			e.add(op(OpUnreachable))
-			continue
-		}
-		e.segment(s.code, func(to int, last bool) {
-			if !last || to != i+1 {
-				e.add(with(OpI32Const, g.segments[to].place), with(OpLocalSet, localPlace), with(OpBr, len(e.labels)-2))
-			}
-		})
-	}
-	e.close()
-	e.finish(f)
-}
-
-// emitStructured writes a reducible function as nested blocks and loops, whose jumps are direct.
+// A graph is written back with a dispatcher like Go's, which also tells a compiler where the function can be entered:
 //
-// Resuming is the one way into the middle of a loop. The function, and each loop that can be entered so, begins with
-// a test of local 0, which is zero on every other path there.
-func (g *graph) emitStructured(f *Function) {
-	e := newEmitter(g)
-	e.entries = map[*part][]int{}
-	for i := 1; i < len(g.segments); i++ {
-		if !g.segments[i].resumable || g.leaves[i] == nil {
-			continue
+//	global.get SP; local.set 1
+//	block                   ;; leaving it unwinds the stack
+//	  if local 0 >= ENTRIES, trap
+//	  loop
+//	    block ... block  local.get 0  br_table  end
+//	    SEGMENT 0 end  ...  SEGMENT n end
+//	    RESUME end  ...     ;; for each segment that yields: its onResume, and a jump to it
+//	    unreachable         ;; for the places at which nothing can stop
+//	  end
+//	end
+//	i32.const 1
+//
+// The first ENTRIES labels of the table are Go's places. Only jumps use the rest, which has one for each segment.
+
+const opI32GeU Opcode = 0x4f
+
+func dispatcherOpening(entries int64) code {
+	return slices.Concat(reloadSP, code{
+		open(OpBlock), with(OpLocalGet, localPlace), with(OpI32Const, entries), op(opI32GeU), open(OpIf), op(OpUnreachable), op(OpEnd), open(OpLoop),
+	})
+}
+
+var dispatcherClosing = code{op(OpUnreachable), op(OpEnd), op(OpUnreachable), op(OpEnd), with(OpI32Const, 1), op(OpEnd)}
+
+// emit replaces the code of f with the graph's.
+func (g *graph) emit(f *Function) {
+	bodies := make([]code, len(g.segments))
+	entryOf := make([]int, len(g.segments))
+	for i, s := range g.segments {
+		switch bodies[i], entryOf[i] = s.code, i; {
+		case g.Leaves[i] == nil:
+			// Nothing leads here, and a loop among such segments has not been metered.
+			bodies[i], entryOf[i] = code{op(OpUnreachable)}, -1
+		case s.yields:
+			bodies, entryOf[i] = append(bodies, append(slices.Clip(s.onResume), with(opJump, i))), len(bodies)
+		case !s.resumable:
+			entryOf[i] = -1
 		}
-		for p := g.leaves[i].parent; p != nil; p = p.parent {
-			if p.head != i {
-				e.entries[p] = append(e.entries[p], i)
+	}
+	nowhere, entries := len(bodies), len(g.places)
+	for entryOf[g.places[entries-1]] < 0 {
+		entries--
+	}
+	var table []uint32
+	for _, s := range g.places[:entries] {
+		if entryOf[s] < 0 {
+			table = append(table, uint32(nowhere))
+		} else {
+			table = append(table, uint32(entryOf[s]))
+		}
+	}
+	for i := range g.segments {
+		table = append(table, uint32(i))
+	}
+	f.Tables[0] = table
+
+	out := make(code, 0, len(f.Code)+len(f.Code)/4)
+	out = append(append(out, dispatcherOpening(int64(entries))...), slices.Repeat(code{open(OpBlock)}, nowhere+1)...)
+	out = append(out, with(OpLocalGet, localPlace), op(OpBrTable), op(OpEnd))
+	for i, body := range bodies {
+		loop := nowhere - i
+		for at, in := range body {
+			switch {
+			case in.Op == opJump && at == len(body)-1 && int(in.Arg) == i+1 && i+1 < len(g.segments):
+			case in.Op == opJump:
+				out = append(out, with(OpI32Const, entries+int(in.Arg)), with(OpLocalSet, localPlace), with(OpBr, loop))
+			case in.Op == opUnwindIf:
+				out = append(out, with(OpBrIf, loop+1))
+			default:
+				if out = append(out, in); in.Op.Opens() {
+					loop++
+				} else if in.Op == OpEnd {
+					loop--
+				}
 			}
 		}
+		out = append(out, op(OpEnd))
 	}
-	e.body(g.root)
-	e.finish(f)
+	f.Code = append(out, dispatcherClosing...)
 }
 
-func (e *emitter) body(outer *part) {
-	// The root starts with segment 0 unless a segment that only a recovered panic reaches comes before it.
-	for i := len(outer.body) - 1; i >= 0; i-- {
-		e.open(open(OpBlock), label{part: outer.body[i]})
+// Dispatcher describes the start of a function that the rewriter wrote from its segments.
+type Dispatcher struct {
+	// Entries is how many of the table's first labels the function's argument can select. It traps for any other.
+	Entries int
+	// Blocks is how many are open inside the loop, and Next the position that follows the br_table.
+	Blocks, Next int
+}
+
+// Dispatcher reports whether a function starts with one. If so, a branch to its loop goes straight to the label that local 0
+// selects, and nothing else reads what it or the caller has put in that local.
+func (f *Function) Dispatcher() (d Dispatcher, ok bool) {
+	const entriesAt, loopAt = 4, 9
+	if len(f.Tables) != 1 || len(f.Code) <= loopAt {
+		return d, false
 	}
-	first := max(outer.head, 0)
-	if entries := e.entries[outer]; len(entries) > 0 {
-		e.add(with(OpLocalGet, localPlace))
-		e.open(open(OpIf), label{})
-		if outer == e.root {
-			// A function that has grown its stack resumes in its first segment, at a place that is not zero.
-			entries = slices.Insert(slices.Clone(entries), 0, 0)
+	entries := f.Code[entriesAt].Arg
+	if entries < 1 || entries >= int64(len(f.Tables[0])) || !slices.Equal(f.Code[:loopAt+1], dispatcherOpening(entries)) {
+		return d, false
+	}
+	at := loopAt + 1
+	for f.Code[at] == open(OpBlock) {
+		at++
+	}
+	place := with(OpLocalGet, localPlace)
+	if f.Code[at] != place || f.Code[at+1].Op != OpBrTable {
+		return d, false
+	}
+	d = Dispatcher{Entries: int(entries), Blocks: at - loopAt - 1, Next: at + 2}
+	for i := d.Next; i < len(f.Code); i++ {
+		// An indirect call borrows the local for a moment.
+		if f.Code[i] == place && (f.Code[i-2] != with(OpLocalSet, localPlace) || f.Code[i-1].Op != OpI32Const) {
+			return d, false
 		}
-		e.dispatch(outer, entries)
-		e.close()
 	}
-	e.enter(outer, first, outer.body[0] == e.within(outer, first))
-
-	for i, p := range outer.body {
-		e.close()
-		if p.body != nil {
-			e.open(open(OpLoop), label{p, true})
-			e.body(p)
-			e.close()
-			e.add(op(OpUnreachable))
-			continue
-		}
-		e.segment(e.segments[p.head].code, func(to int, last bool) {
-			scope := outer
-			for e.within(scope, to) == nil {
-				scope = scope.parent
-			}
-			if scope.head == to {
-				e.clearPlace(scope)
-				e.add(with(OpBr, e.depth(label{scope, true})))
-				return
-			}
-			e.enter(scope, to, last && scope == outer && e.within(scope, to) == outer.body[i+1])
-		})
-	}
+	return d, true
 }
 
-// enter goes forward to the segment to, which is or heads a part of scope. If that is next, it falls through.
-func (e *emitter) enter(scope *part, to int, next bool) {
-	p := e.within(scope, to)
-	e.clearPlace(p)
-	if !next {
-		e.add(with(OpBr, e.depth(label{part: p})))
-	}
-}
-
-func (e *emitter) clearPlace(loop *part) {
-	if len(e.entries[loop]) > 0 {
-		e.add(with(OpI32Const, 0), with(OpLocalSet, localPlace))
-	}
-}
-
-// dispatch goes toward whichever of entries local 0 is in. It is a binary search, since a br_table would have a
-// label for every PC, and wazero makes a block of each.
-func (e *emitter) dispatch(scope *part, entries []int) {
-	p := e.within(scope, entries[0])
-	if len(entries) == 1 && p.head == entries[0] {
-		e.add(e.segments[p.head].onResume...)
-		e.enter(scope, p.head, false)
-		return
-	}
-	if !slices.ContainsFunc(entries, func(s int) bool { return s == p.head || e.within(scope, s) != p }) {
-		e.add(with(OpBr, e.depth(label{part: p})))
-		return
-	}
-	half := len(entries) / 2
-	e.add(with(OpLocalGet, localPlace), with(OpI32Const, e.segments[entries[half]].place), op(OpI32LtU))
-	e.open(open(OpIf), label{})
-	e.dispatch(scope, entries[:half])
-	e.close()
-	e.dispatch(scope, entries[half:])
+// OnlyUnwinds reports whether a function that has a Dispatcher has no way to return but by unwinding the stack.
+func (f *Function) OnlyUnwinds() bool {
+	return !slices.Contains(f.Code, op(OpReturn)) && slices.Equal(f.Code[len(f.Code)-len(dispatcherClosing):], dispatcherClosing)
 }

@@ -9,7 +9,7 @@ import "slices"
 // locateEmptyLoops makes the jump of each empty loop stand for it, and gives that place the right line.
 func (w *rewriter) locateEmptyLoops(index int, g *graph) {
 	body := index - len(w.imports)
-	for _, head := range g.heads {
+	for _, head := range g.Heads {
 		s := &g.segments[head]
 		jump := s.place + 1
 		if s.resumable || !slices.Equal(withoutProbes(s.code), code{op(OpNop), with(opJump, head)}) ||
@@ -31,7 +31,7 @@ func (w *rewriter) locateEmptyLoops(index int, g *graph) {
 
 // leadsTo reports whether a segment can be reached, and jumps to another.
 func (g *graph) leadsTo(from, to int) bool {
-	return g.leaves[from] != nil && slices.Contains(g.segments[from].code, with(opJump, to))
+	return g.Leaves[from] != nil && slices.Contains(g.segments[from].code, with(opJump, to))
 }
 
 // lineBefore returns the last line on the way to a segment that is in the same function as a place, which may have been

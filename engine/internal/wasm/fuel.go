@@ -12,6 +12,9 @@ import (
 // operation. The last gives the scheduler a way in between two critical sections, which often have no other call
 // between them.
 
+// fuelFunctions is how many addFuelFunctions adds.
+const fuelFunctions = 2
+
 // addFuelFunctions adds what runs when the fuel is out.
 func (w *rewriter) addFuelFunctions() {
 	hostCall := func(site Instr) code { return w.hostCall(abi.CallRefuel, code{site}) }
@@ -69,7 +72,7 @@ func (w *rewriter) meter(index int, f *Function, g *graph) {
 		return strings.HasPrefix(w.names[index], prefix)
 	})
 	sites := map[int]int{}
-	for _, head := range g.heads {
+	for _, head := range g.Heads {
 		sites[head] = abi.SitePlain
 		if interruptible && head > 0 {
 			sites[head] = abi.SiteLoop
@@ -98,7 +101,7 @@ func (w *rewriter) meter(index int, f *Function, g *graph) {
 		refuel := slices.Concat(code{with(OpCall, w.refuel)}, reloadSP)
 		if site != abi.SitePlain && bits.OnesCount64(uint64(live[i])) <= abi.MaxRegisters {
 			refuel = slices.Concat(number(int64(site)), number(slot<<16|int64(s.place)), code{with(OpCall, w.yield)}, reloadSP, code{op(opUnwindIf)})
-			s.resumable, s.onResume = true, restore
+			s.resumable, s.yields, s.onResume = true, true, restore
 		}
 		s.code = append(charge(slices.Concat(save, refuel, restore)...), s.code...)
 	}

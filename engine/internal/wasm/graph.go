@@ -1,6 +1,10 @@
 package wasm
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/seedfall/seedfall/engine/internal/loops"
+)
 
 // Go compiles a function to a row of segments inside a dispatcher, so that it can be entered at any of them:
 //
@@ -42,7 +46,8 @@ type segment struct {
 	place int
 	// resumable is whether the function can be entered here.
 	resumable bool
-	// onResume runs when it is.
+	// yields is whether that may be because it was stopped here, and not in a call. onResume then runs first.
+	yields   bool
 	onResume []Instr
 	// callee is the function whose return leads here, or -1.
 	callee int
@@ -60,7 +65,9 @@ func (s *segment) successors(visit func(int)) {
 // graph is a function's segments. The first is where a call enters.
 type graph struct {
 	segments []segment
-	loopNest
+	// places has the segment of each place.
+	places []uint32
+	loops.Nest
 }
 
 // parseGraph returns nil if the function has another shape.
@@ -115,7 +122,14 @@ func (w *rewriter) parseGraph(f *Function) *graph {
 		return nil
 	}
 	g.segments[0].resumable = true
-	g.findLoops()
+	var entries []int
+	for i := range g.segments {
+		if g.segments[i].resumable {
+			entries = append(entries, i)
+		}
+	}
+	g.places = places
+	g.Nest = loops.Find(n, entries, func(i int, visit func(int)) { g.segments[i].successors(visit) })
 	return g
 }
 

@@ -31,6 +31,22 @@ func (g *Guest) List() (*Listing, error) {
 // Globals returns how many there are: ProbeGlobals more in a guest with probes.
 func (l *Listing) Globals() int64 { return l.m.globals() }
 
+// RefuelFunction returns the function that asks the host for fuel, and does nothing else.
+func (l *Listing) RefuelFunction() int {
+	if l.ProbeFunction() >= 0 {
+		return l.ProbeFunction() - fuelFunctions
+	}
+	return l.Len() - fuelFunctions
+}
+
+// ProbeFunction returns the function that probes call, or -1.
+func (l *Listing) ProbeFunction() int {
+	if l.Globals() == Globals {
+		return -1
+	}
+	return l.Len() - 1
+}
+
 // Imports returns how many functions have no body.
 func (l *Listing) Imports() int { return len(l.m.imports) }
 
@@ -60,6 +76,9 @@ func (l *Listing) Signature(function int) Signature {
 	s, _ := l.Type(int(types[function]))
 	return s
 }
+
+// Size returns how many bytes the body of a function has.
+func (l *Listing) Size(function int) int { return len(l.m.bodies[function-len(l.m.imports)]) }
 
 // Body decodes a function that is not an import.
 func (l *Listing) Body(function int) (*Function, error) {
@@ -101,34 +120,4 @@ func (l *Listing) MirrorsSP(f *Function) bool {
 		}
 	}
 	return true
-}
-
-// Dispatcher returns the positions of the loop and the br_table of a function that was emitted flat. A branch to that
-// loop goes straight to the label that local 0 selects, as does a call whose argument is 0. Nothing after the
-// br_table reads local 0.
-func (f *Function) Dispatcher() (loop, table int, ok bool) {
-	opening := []Instr{open(OpBlock), with(OpLocalGet, localPlace), open(OpIf)}
-	if !f.copiesSP() || len(f.Tables) != 1 || len(f.Code) < 5 || !slices.Equal(f.Code[2:5], opening) {
-		return 0, 0, false
-	}
-	loop = 5
-	for depth := 1; depth > 0; loop++ {
-		if o := f.Code[loop].Op; o.Opens() {
-			depth++
-		} else if o == OpEnd {
-			depth--
-		} else if o == OpElse && depth == 1 {
-			return 0, 0, false // A call whose argument is 0 would have that to run.
-		}
-	}
-	if f.Code[loop] != open(OpLoop) {
-		return 0, 0, false
-	}
-	table = loop + 1
-	for f.Code[table] == open(OpBlock) {
-		table++
-	}
-	place := with(OpLocalGet, localPlace)
-	ok = f.Code[table] == place && f.Code[table+1].Op == OpBrTable && !slices.Contains(f.Code[table+1:], place)
-	return loop, table + 1, ok
 }

@@ -180,19 +180,23 @@ func (m *module) extend(id, count int, entries []byte) {
 	m.sections[id] = append(append(appendUint(nil, int(r.uint())+count), r.rest...), entries...)
 }
 
+// addType returns the index of a new type.
+func (m *module) addType(s Signature) int {
+	encoded := []byte{0x60}
+	for _, types := range [][]ValueType{s.Params, s.Results} {
+		encoded = appendUint(encoded, len(types))
+		for _, t := range types {
+			encoded = append(encoded, byte(t))
+		}
+	}
+	m.extend(sectionType, 1, encoded)
+	m.params = append(m.params, s.Params)
+	return len(m.params) - 1
+}
+
 // addFunction returns the index of a new function.
 func (m *module) addFunction(f *Function, results ...ValueType) int {
-	signature := appendUint([]byte{0x60}, f.Params)
-	for _, t := range f.Locals[:f.Params] {
-		signature = append(signature, byte(t))
-	}
-	signature = appendUint(signature, len(results))
-	for _, t := range results {
-		signature = append(signature, byte(t))
-	}
-	m.extend(sectionType, 1, signature)
-	m.extend(sectionFunction, 1, appendUint(nil, len(m.params)))
-	m.params = append(m.params, f.Locals[:f.Params])
+	m.extend(sectionFunction, 1, appendUint(nil, m.addType(Signature{f.Locals[:f.Params], results})))
 	m.bodies = append(m.bodies, f.encode(nil))
 	return len(m.imports) + len(m.bodies) - 1
 }

@@ -3,7 +3,8 @@
 // Go keeps its stacks in linear memory and can unwind the wasm stack at any call, which is how it switches
 // goroutines. The rewriter lets the engine ask for that at any call into the host, after which memory and a few
 // globals are the whole state of the process. It also charges fuel, makes NaNs canonical, and moves the data out
-// into an image. All of that is part of the machine and shows in traces. Optimising comes after it, and never does.
+// into an image. All of that is part of the machine and shows in traces, and the result is the same on every host.
+// Optimising is left to package ir.
 //
 // Go numbers the points in a wasm function at which it can be entered or stopped. This package calls such a number a
 // place: it is the low 16 bits of a PC, and the runtime's table maps it to a line. A segment is the code from one place
@@ -44,8 +45,6 @@ type Guest struct {
 
 // Options change how fast a guest runs, and nothing else.
 type Options struct {
-	// Flat keeps the dispatcher that Go puts in each function, which suits package native. wazero is faster without.
-	Flat bool
 	// Unmarked leaves out the marks of coverage, to show what they cost.
 	Unmarked bool
 	// Probes, if set, says where the debugger wants them.
@@ -174,11 +173,7 @@ func (w *rewriter) rewriteFunction(index int, f *Function) error {
 	w.addStops(index, f, g)
 	w.meter(index, f, g)
 	w.tryIntrinsicFirst(index, g)
-	if w.Flat || !g.reducible() {
-		g.emitFlat(f)
-	} else {
-		g.emitStructured(f)
-	}
+	g.emit(f)
 	return nil
 }
 
@@ -200,25 +195,29 @@ func (w *rewriter) suspendOnRequest(f *Function) error {
 
 // exposeState adds the fuel, exports what the engine drives, and leaves the size of memory to it.
 func (w *rewriter) exposeState() {
-	const function, memory, global, mutable, maxPages = 0, 2, 3, 1, 1<<16 - 1
+	const mutable, maxPages = 1, 1<<16 - 1
 	globals := Globals
 	if w.Probes != nil {
 		globals += ProbeGlobals
 	}
 	w.extend(sectionGlobal, globals-GlobalFuel, bytes.Repeat([]byte{byte(I64), mutable, byte(OpI64Const), 0, byte(OpEnd)}, globals-GlobalFuel))
 	w.sections[sectionMemory] = appendUint([]byte{1, 1, 1}, maxPages)
+	w.export(w.start, w.resume, globals)
+}
 
+func (m *module) export(start, resume, globals int) {
+	const function, memory, global = 0, 2, 3
 	exports := appendUint(nil, 3+globals)
 	export := func(name string, kind byte, index int) {
 		exports = appendUint(append(appendSized(exports, name), kind), index)
 	}
-	export(ExportStart, function, w.start)
-	export(ExportResume, function, w.resume)
+	export(ExportStart, function, start)
+	export(ExportResume, function, resume)
 	export("memory", memory, 0)
 	for i := range globals {
 		export(strconv.Itoa(i), global, i)
 	}
-	w.sections[sectionExport] = exports
+	m.sections[sectionExport] = exports
 }
 
 // guestMagic opens an encoded Guest. Guests are build outputs, so no release need read another's.

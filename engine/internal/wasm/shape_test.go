@@ -39,7 +39,7 @@ func runPlain(t *testing.T, code, data []byte) (memory []byte, trapped bool) {
 	return memory, err != nil
 }
 
-// Metered and restructured, random functions must compute what they did without fuel, whether or not the rewriter
+// Once metered, random functions must compute what they did without fuel, whether or not the rewriter
 // knows their shape.
 func TestRewritingKeepsResults(t *testing.T) {
 	finished := 0
@@ -78,7 +78,7 @@ func TestOnlyGosRegistersAreSaved(t *testing.T) {
 	saved := 0
 	for seed := range uint64(200) {
 		program := wasmtest.Wild(seed)
-		guest, err := Rewrite(program, Options{Flat: true})
+		guest, err := Rewrite(program, Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -53,7 +53,7 @@ func (w *rewriter) addStops(index int, f *Function, g *graph) {
 		w.stops++
 		ordinal++
 		zero := with(OpI32Const, 0)
-		s.resumable = true
+		s.resumable, s.yields = true, true
 		s.code = slices.Concat(
 			code{zero, zero, with(OpI32Load, counter), with(OpI32Const, 1), op(OpI32Add), with(OpI32Store, counter)},
 			code{zero, with(OpI32Load, abi.SharedAddress+int(unsafe.Offsetof(abi.Shared{}.Watch))), open(OpIf)},

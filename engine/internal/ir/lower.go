@@ -1,4 +1,4 @@
-package native
+package ir
 
 import (
 	"slices"
@@ -6,67 +6,62 @@ import (
 	"github.com/seedfall/seedfall/engine/internal/wasm"
 )
 
-// refusal is why a function cannot be compiled. It is raised as a panic, and Compile returns it.
+// refusal is why a function cannot be lowered. It is raised as a panic.
 type refusal string
-
-func (r refusal) Error() string { return string(r) }
 
 // lowerer turns wasm's blocks into jumps, and checks the types on the way. It is reused from function to function.
 type lowerer struct {
-	body
-	listing   *wasm.Listing
-	function  *wasm.Function
-	signature wasm.Signature
+	builder
+	listing  *wasm.Listing
+	function *wasm.Function
 	// at is the position of the next instruction.
 	at        int
 	mirrorsSP bool
-	// loop and table are the positions of the dispatcher, or -1, and dispatch the label of that loop.
-	loop, table int
-	dispatch    label
+	// dispatch is the label of the dispatcher's loop, or NoLabel, and places has where a branch to it goes.
+	dispatch Label
+	places   []Label
 
 	blocks []block
 	// dead is whether nothing reaches the next instruction.
 	dead        bool
-	cold        []stmt
+	hot, cold   []Stmt
 	inCold      bool
-	stack       []*expr
+	stack       []*Expr
 	temporaries map[temporaryKey]int
-	exprs       []expr
 }
 
 type block struct {
 	// label is where a branch to it goes, and orElse, for an if, where a false condition does.
-	label, orElse label
+	label, orElse Label
 	height        int
 	isLoop        bool
 	// leavesCold is whether its end goes back to the usual path.
 	leavesCold bool
 }
 
-// maxArguments is how many a function can take, which is as many as the host call does.
-const maxArguments = 8
+// MaxArguments is how many a function can take, which is as many as the host call does.
+const MaxArguments = 8
 
+// lower sets l.Func, which shares memory with the next.
 func (l *lowerer) lower(index int, f *wasm.Function) {
-	l.function, l.signature, l.at, l.mirrorsSP = f, l.listing.Signature(index), 0, l.listing.MirrorsSP(f)
-	checkSignature(l.signature)
-	if len(f.Locals) > localSP {
+	l.Func = &Func{Signature: l.listing.Signature(index), Locals: f.Locals}
+	checkSignature(l.Signature)
+	if len(f.Locals) > SP {
 		panic(refusal("it has too many locals"))
 	}
-	l.body = body{locals: f.Locals, isGo: l.signature.IsGo(), stmts: l.stmts[:0], zeroEntry: noLabel}
-	l.cold, l.stack, l.exprs, l.dead = l.cold[:0], l.stack[:0], l.exprs[:0], false
+	l.function, l.at, l.mirrorsSP, l.dispatch = f, 0, l.listing.MirrorsSP(f), NoLabel
+	l.hot, l.cold, l.stack, l.exprs, l.dead, l.inCold = l.hot[:0], l.cold[:0], l.stack[:0], l.exprs[:0], false, false
 	l.temporaries = map[temporaryKey]int{}
-	l.entry, l.dispatch = l.newLabel(), noLabel
-	l.blocks = append(l.blocks[:0], block{label: noLabel, orElse: noLabel})
+	l.blocks = append(l.blocks[:0], block{label: NoLabel, orElse: NoLabel})
 
-	var flat bool
-	if l.loop, l.table, flat = f.Dispatcher(); !flat || !l.isGo || !l.mirrorsSP {
-		l.loop, l.table, flat = -1, -1, false
-	}
-	// Only a goroutine that is being resumed comes through the dispatcher.
-	l.inCold = flat
-	l.place(l.entry)
-	for i := range f.Params {
-		l.emit(stmt{kind: stmtGetArg, local: int8(i), label: noLabel, arg: int64(i)})
+	if d, ok := f.Dispatcher(); ok && l.IsGo() && l.mirrorsSP {
+		l.skipDispatcher(d)
+	} else {
+		l.Entry = l.newLabel()
+		l.place(l.Entry)
+		for i := range f.Params {
+			l.emit(Stmt{Kind: GetArg, Local: int8(i), Label: NoLabel, Arg: int64(i)})
+		}
 	}
 	for l.at < len(f.Code) {
 		in := f.Code[l.at]
@@ -77,12 +72,34 @@ func (l *lowerer) lower(index int, f *wasm.Function) {
 			l.at = l.endOf(l.at) + 1
 		}
 	}
-	l.firstCold = len(l.stmts)
-	l.stmts = append(l.stmts, l.cold...)
+	l.split(l.hot, false)
+	l.split(l.cold, true)
+}
+
+// split makes blocks of a list of statements. A label that is fallen into becomes a jump.
+func (l *lowerer) split(list []Stmt, cold bool) {
+	start, current := 0, NoLabel
+	finish := func(end int) {
+		if current != NoLabel {
+			l.Blocks[current], l.Order = Block{Stmts: list[start:end:end], Cold: cold}, append(l.Order, current)
+		}
+	}
+	for i := range list {
+		if list[i].Kind != place {
+			continue
+		}
+		if list[i] = jumpTo(list[i].Label); i > start && list[i-1].ends() {
+			finish(i)
+		} else {
+			finish(i + 1)
+		}
+		start, current = i+1, list[i].Label
+	}
+	finish(len(list))
 }
 
 func checkSignature(s wasm.Signature) {
-	if len(s.Params) > maxArguments || len(s.Results) > 1 ||
+	if len(s.Params) > MaxArguments || len(s.Results) > 1 ||
 		slices.ContainsFunc(slices.Concat(s.Params, s.Results), func(t wasm.ValueType) bool { return t != wasm.I32 && t != wasm.I64 }) {
 		panic(refusal("its signature is not one that Go emits"))
 	}
@@ -111,13 +128,10 @@ func (l *lowerer) next(want ...wasm.Instr) bool {
 	return true
 }
 
-func (l *lowerer) newLabel() label {
-	l.labelCount++
-	return label(l.labelCount - 1)
-}
+func (l *lowerer) newLabel() Label { return l.addBlock(Block{}) }
 
-func (l *lowerer) emit(s stmt) {
-	list := &l.stmts
+func (l *lowerer) emit(s Stmt) {
+	list := &l.hot
 	if l.inCold {
 		list = &l.cold
 	}
@@ -125,15 +139,15 @@ func (l *lowerer) emit(s stmt) {
 	l.dead = s.ends()
 }
 
-func (l *lowerer) place(at label) { l.emit(stmt{kind: stmtLabel, local: noLocal, label: at}) }
+func (l *lowerer) place(at Label) { l.emit(Stmt{Kind: place, Local: NoLocal, Label: at}) }
 
-func (l *lowerer) jump(kind stmtKind, to label, condition *expr) {
-	l.emit(stmt{kind: kind, local: noLocal, label: to, a: condition})
+func (l *lowerer) jump(kind Kind, to Label, condition *Expr) {
+	l.emit(Stmt{Kind: kind, Local: NoLocal, Label: to, A: condition})
 }
 
 // effect emits a statement that sets no local and goes nowhere.
-func (l *lowerer) effect(s stmt) {
-	s.local, s.label = noLocal, noLabel
+func (l *lowerer) effect(s Stmt) {
+	s.Local, s.Label = NoLocal, NoLabel
 	l.emit(s)
 }
 
@@ -143,12 +157,12 @@ func (l *lowerer) spillBelow(operands int) {
 	if operands > 0 {
 		l.peek(operands - 1)
 	}
-	l.spillReaders(l.stack[:len(l.stack)-operands], ^localSet(0), true)
+	l.spillReaders(l.stack[:len(l.stack)-operands], ^LocalSet(0), true)
 }
 
 func (l *lowerer) local(index int64) int {
 	if index == 1 && l.mirrorsSP {
-		return localSP
+		return SP
 	}
 	return int(index)
 }
@@ -159,11 +173,11 @@ func (l *lowerer) global(index int64) int {
 	case index >= l.listing.Globals():
 		panic(refusal("it uses a global that Go lacks"))
 	case index == wasm.GlobalSP:
-		return localSP
+		return SP
 	case index == wasm.GlobalFuel:
-		return localFuel
+		return Fuel
 	}
-	return noLocal
+	return NoLocal
 }
 
 func (l *lowerer) instruction(in wasm.Instr) {
@@ -178,30 +192,31 @@ func (l *lowerer) instruction(in wasm.Instr) {
 	case op == wasm.OpLocalTee:
 		l.set(l.local(in.Arg))
 		l.push(l.get(l.local(in.Arg)))
-	case op == wasm.OpGlobalGet && l.global(in.Arg) != noLocal:
+	case op == wasm.OpGlobalGet && l.global(in.Arg) != NoLocal:
 		l.push(l.get(l.global(in.Arg)))
-	case op == wasm.OpGlobalSet && l.global(in.Arg) != noLocal:
+	case op == wasm.OpGlobalSet && l.global(in.Arg) != NoLocal:
 		l.set(l.global(in.Arg))
 	case op == wasm.OpGlobalGet:
-		l.push(l.newExpr(expr{op: op, typ: wasm.GlobalType(in.Arg), need: 1, loads: true, arg: in.Arg}))
+		l.push(l.node(in, wasm.GlobalType(in.Arg), nil, nil))
 	case op == wasm.OpMemorySize:
-		l.push(l.newExpr(expr{op: op, typ: wasm.I32, need: 1, loads: true}))
+		l.push(l.node(in, wasm.I32, nil, nil))
 	case op == wasm.OpGlobalSet:
-		l.beforeWriting(scratchRegisters)
-		l.effect(stmt{kind: stmtSetGlobal, arg: in.Arg, a: l.pop(wasm.GlobalType(in.Arg))})
+		l.beforeWriting(MaxNeed)
+		l.effect(Stmt{Kind: SetGlobal, Arg: in.Arg, A: l.pop(wasm.GlobalType(in.Arg))})
 	case isStore(op):
-		l.beforeWriting(scratchRegisters-1, scratchRegisters)
+		l.beforeWriting(MaxNeed-1, MaxNeed)
 		value := l.pop(storedType(op))
-		l.effect(stmt{kind: stmtStore, op: op, arg: in.Arg, b: value, a: l.pop(wasm.I32)})
+		address, offset := foldAddress(l.pop(wasm.I32), in.Arg)
+		l.effect(Stmt{Kind: Store, Op: op, Arg: offset, A: address, B: value})
 	case op == wasm.OpMemoryCopy, op == wasm.OpMemoryFill:
 		l.beforeWriting(3, 2, 1)
 		size, from := l.pop(wasm.I32), l.pop(wasm.I32)
-		l.effect(stmt{kind: stmtCopy + stmtKind(op-wasm.OpMemoryCopy), c: size, b: from, a: l.pop(wasm.I32)})
+		l.effect(Stmt{Kind: Copy + Kind(op-wasm.OpMemoryCopy), C: size, B: from, A: l.pop(wasm.I32)})
 	case op == wasm.OpDrop:
-		if l.peek(0).loads {
-			l.spill(len(l.stack) - 1) // It may trap.
+		if l.peek(0).Traps {
+			l.spill(len(l.stack) - 1)
 		}
-		l.pop(l.peek(0).typ)
+		l.pop(l.peek(0).Type)
 	case op == wasm.OpSelect:
 		l.lowerSelect()
 	case op == wasm.OpCall, op == wasm.OpCallIndirect:
@@ -220,24 +235,24 @@ func (l *lowerer) beforeWriting(needs ...uint8) {
 }
 
 func (l *lowerer) call(in wasm.Instr) {
-	s := stmt{kind: stmtCall, local: noLocal, label: noLabel, arg: in.Arg}
+	s := Stmt{Kind: Call, Local: NoLocal, Label: NoLabel, Arg: in.Arg}
 	signature, known := l.listing.Type(int(in.Arg))
 	if in.Op == wasm.OpCall && in.Arg < int64(l.listing.Len()) {
 		signature = l.listing.Signature(int(in.Arg))
 		checkSignature(signature)
 		l.spillBelow(len(signature.Params))
 	} else if in.Op == wasm.OpCallIndirect && known && signature.IsGo() {
-		l.limit(scratchRegisters, scratchRegisters-1)
+		l.limit(MaxNeed, MaxNeed-1)
 		l.spillBelow(2)
-		s.b = l.pop(wasm.I32)
+		s.B = l.pop(wasm.I32)
 	} else {
 		panic(refusal("it makes a call that Go does not"))
 	}
 	if signature.IsGo() {
-		s.a = l.pop(wasm.I32)
+		s.A = l.pop(wasm.I32)
 	} else {
 		for i, t := range slices.Backward(signature.Params) {
-			l.effect(stmt{kind: stmtSetArg, arg: int64(i), a: l.pop(t)})
+			l.effect(Stmt{Kind: SetArg, Arg: int64(i), A: l.pop(t)})
 		}
 	}
 	if l.mirrorsSP {
@@ -247,12 +262,12 @@ func (l *lowerer) call(in wasm.Instr) {
 	case len(signature.Results) == 0, l.next(wasm.Instr{Op: wasm.OpDrop}):
 	case after.Op == wasm.OpBrIf && signature.Results[0] == wasm.I32:
 		l.at++
-		s.label = l.target(after.Arg)
+		s.Label = l.target(after.Arg)
 	default:
-		s.local = int8(l.temporary(len(l.stack), signature.Results[0]))
+		s.Local = int8(l.temporary(len(l.stack), signature.Results[0]))
 	}
 	l.emit(s)
-	if s.local != noLocal {
-		l.push(l.get(int(s.local)))
+	if s.Local != NoLocal {
+		l.push(l.get(int(s.Local)))
 	}
 }
