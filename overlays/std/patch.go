@@ -69,7 +69,17 @@ var assumed = map[string][]string{
 	"crypto/sha1/sha1block.go":    {"func blockGeneric(dig *digest, p []byte) {"},
 	"hash/crc32/crc32_generic.go": {"func slicingUpdate(crc uint32, tab *slicing8Table, p []byte) uint32 {"},
 	"math/big/arith.go":           {"func addMulVVWW_g(z, x, y []Word, m, a Word) (c Word) {"},
+	"math/big/nat.go":             {"func (z nat) expNNMontgomery(stk *stack, x, y, m nat) nat {"},
+	"crypto/ecdh/x25519.go":       {"func x25519ScalarMult(dst, scalar, point []byte) {"},
 
+	"crypto/internal/fips140/bigmod/nat.go": {
+		"\tlimbs []uint\n}", "\tnat *Nat\n\n\t// If m is even", "func (out *Nat) Exp(x *Nat, e []byte, m *Modulus) *Nat {",
+	},
+	"crypto/internal/fips140/nistec/p256.go": {
+		"// The point is represented in projective coordinates (X:Y:Z), where x = X/Z", "\tx, y, z fiat.P256Element\n}",
+		"func (p *P256Point) ScalarMult(q *P256Point, scalar []byte) (*P256Point, error) {",
+		"func (p *P256Point) ScalarBaseMult(scalar []byte) (*P256Point, error) {",
+	},
 	"crypto/internal/fips140/sha256/sha256.go":      {"type Digest struct {\n\th     [8]uint32\n"},
 	"crypto/internal/fips140/sha256/sha256block.go": {"func blockGeneric(dig *Digest, p []byte) {"},
 	"crypto/internal/fips140/sha512/sha512.go":      {"type Digest struct {\n\th    [8]uint64\n"},

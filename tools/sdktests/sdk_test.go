@@ -28,6 +28,7 @@ var (
 	codePackages = []string{
 		"runtime", "reflect", "math", "math/big", "encoding/json", "bytes", "strings",
 		"crypto/sha256", "crypto/sha1", "crypto/sha512", "crypto/md5", "crypto/aes", "crypto/cipher", "hash/crc32",
+		"crypto/rsa", "crypto/ecdh", "crypto/ecdsa", "crypto/elliptic",
 	}
 )
 

@@ -22,7 +22,7 @@ import (
 
 var kernels = map[string]func() (repeat func()){
 	"json": jsonKernel, "http": httpKernel, "maps": mapKernel, "channels": channelKernel, "gc": treeKernel, "sort": sortKernel,
-	"gob": gobKernel, "template": templateKernel, "regexp": regexpKernel, "flate": flateKernel,
+	"gob": gobKernel, "template": templateKernel, "regexp": regexpKernel, "flate": flateKernel, "tls": tlsKernel,
 	"sha256": func() func() { return func() { sink += int(sha256.Sum256(page)[0]) } },
 	"sha1":   func() func() { return func() { sink += int(sha1.Sum(page)[0]) } },
 	"crc32": func() func() {

@@ -1,4 +1,4 @@
-// Package intrinsic runs hashes, ciphers and big multiplication on the host, in a guest's place. Go has assembly for
+// Package intrinsic runs hashes, ciphers, curves and big numbers on the host, in a guest's place. Go has assembly for
 // them on real machines, but only slow Go on wasm.
 //
 // An intrinsic is part of the machine and not a fast path: every host runs it, at the same price in fuel. The rewriter
@@ -35,6 +35,11 @@ var all = []intrinsic{
 	{"crypto_internal_fips140_aes_gcm.sealGeneric", 13, gcmSeal},
 	{"crypto_internal_fips140_aes_gcm.openGeneric", 15, gcmOpen},
 	{"math_big.addMulVVWW_g", 12, addMul},
+	{"math_big.nat.expNNMontgomery", 16, bigExp},
+	{"crypto_internal_fips140_bigmod.__Nat_.Exp", 7, modularExp},
+	{"crypto_ecdh.x25519ScalarMult", 9, x25519},
+	{"crypto_internal_fips140_nistec.__P256Point_.ScalarMult", 8, p256Mult},
+	{"crypto_internal_fips140_nistec.__P256Point_.ScalarBaseMult", 7, p256BaseMult},
 }
 
 // CallFor returns the number of the host call that stands for a function, if there is one.

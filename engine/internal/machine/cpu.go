@@ -153,11 +153,19 @@ var errHalt = errors.New("halted")
 
 // hostCall is the guest's one import. Its arguments are the call's number, six of the call's own, and a token.
 func (c *CPU) hostCall(args *[8]uint64) uint64 {
+	number := uint32(args[0])
+	if number == intrinsic.CallIndexByte || number == intrinsic.CallMismatch {
+		at, ok := intrinsic.Scan(number, c.in.space, args[1], args[2], args[3])
+		if !ok {
+			return 0
+		}
+		c.in.setFuel(c.in.fuel() - int64(at/wasm.BytesPerFuel))
+		return at + 1
+	}
 	if c.look != nil {
 		return c.look.hostCall(args)
 	}
 	c.fuel = c.in.fuel()
-	number := uint32(args[0])
 	if number == abi.CallRefuel && args[1] > abi.SiteAtomic {
 		return c.reachStop(args[1])
 	}

@@ -6,10 +6,10 @@ import (
 	"github.com/seedfall/seedfall/engine/internal/intrinsic"
 )
 
-// hostCall returns code that makes the host call with one argument.
-func (w *rewriter) hostCall(call int, argument code) code {
-	zero := number(0)
-	return slices.Concat(code{with(OpI32Const, call)}, argument, zero, zero, zero, zero, zero,
+// hostCall returns code that makes the host call with its first arguments.
+func (w *rewriter) hostCall(call int, arguments ...code) code {
+	const all = 6
+	return slices.Concat(code{with(OpI32Const, call)}, slices.Concat(arguments...), slices.Repeat(number(0), all-len(arguments)),
 		code{with(OpI32Const, 0), with(OpCall, w.call)})
 }
 

@@ -23,6 +23,7 @@ const (
 const (
 	globalG = 2
 
+	opI32And            Opcode = 0x71
 	opI32Or             Opcode = 0x72
 	opI64Ne             Opcode = 0x52
 	opI32ReinterpretF32 Opcode = 0xbc
@@ -31,10 +32,9 @@ const (
 
 // addProbeFunction adds what a probe calls with its id.
 func (w *rewriter) addProbeFunction() {
-	zero := number(0)
 	w.hit = w.addFunction(&Function{Params: 1, Locals: []ValueType{I64}, Code: slices.Concat(
-		code{with(OpI32Const, abi.CallProbe)}, get(0), code{with(OpGlobalGet, globalG), with(OpGlobalGet, GlobalSP), op(OpI64ExtendU)},
-		zero, zero, zero, code{with(OpI32Const, 0), with(OpCall, w.call), op(OpDrop), op(OpEnd)},
+		w.hostCall(abi.CallProbe, get(0), code{with(OpGlobalGet, globalG)}, code{with(OpGlobalGet, GlobalSP), op(OpI64ExtendU)}),
+		code{op(OpDrop), op(OpEnd)},
 	)})
 }
 

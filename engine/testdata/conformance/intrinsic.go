@@ -2,9 +2,15 @@ package main
 
 import (
 	"bytes"
+	"crypto"
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/ecdh"
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"crypto/md5"
+	"crypto/rand"
+	"crypto/rsa"
 	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
@@ -73,8 +79,41 @@ func init() {
 			sum.Write(new(big.Int).Exp(x, big.NewInt(1<<62+5), modulus).Bytes())
 		}), "02935b790fc55550")
 	})
+	add("intrinsic/exp", func() {
+		for _, size := range []int{9, 16, 129, 256} {
+			m := new(big.Int).SetBit(new(big.Int).SetBytes(pattern(size + 1)[1:]), 0, 1)
+			for _, x := range []*big.Int{big.NewInt(2), m, new(big.Int).Add(m, big.NewInt(1)), new(big.Int).SetBytes(pattern(2 * size))} {
+				// An exponent of one word takes another path.
+				const half = 1<<62 + 5
+				twice := new(big.Int).Exp(new(big.Int).Exp(x, big.NewInt(half), m), big.NewInt(half), m)
+				equal(new(big.Int).Exp(x, new(big.Int).Mul(big.NewInt(half), big.NewInt(half)), m).Bytes(), twice.Bytes())
+			}
+		}
+	})
+	add("intrinsic/rsa", func() {
+		key, digest := must(rsa.GenerateKey(rand.Reader, 1024)), sha256.Sum256(nil)
+		signature := must(rsa.SignPKCS1v15(nil, key, crypto.SHA256, digest[:]))
+		assert(rsa.VerifyPKCS1v15(&key.PublicKey, crypto.SHA256, digest[:], signature) == nil, "it verifies")
+	})
+	add("intrinsic/curves", func() {
+		equal(sumOf(func(sum hash.Hash) {
+			for _, curve := range []ecdh.Curve{ecdh.X25519(), ecdh.P256()} {
+				for i := range 5 {
+					a, b := must(curve.NewPrivateKey(pattern(33 + i)[1+i:])), must(curve.NewPrivateKey(pattern(40 + i)[8+i:]))
+					sum.Write(a.PublicKey().Bytes())
+					sum.Write(must(a.ECDH(b.PublicKey())))
+				}
+			}
+		}), "a2bfbf77c27dfa5d")
+		lowOrder := must(ecdh.X25519().NewPublicKey(make([]byte, 32)))
+		assert(errOf(must(ecdh.X25519().NewPrivateKey(pattern(32))).ECDH(lowOrder)) != nil, "a point of low order is refused")
+		key, digest := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), sha256.Sum256(nil)
+		signature := must(ecdsa.SignASN1(rand.Reader, key, digest[:]))
+		assert(ecdsa.VerifyASN1(&key.PublicKey, digest[:], signature), "it verifies")
+		assert(!ecdsa.VerifyASN1(&key.PublicKey, digest[1:], signature), "another digest does not")
+	})
 	add("intrinsic/search", func() {
-		for size := range 40 {
+		for size := 0; size < 800; size += 1 + size/40*50 {
 			for at := range size {
 				plain := bytes.Repeat([]byte{0x81}, size)
 				marked := slices.Clone(plain)
