@@ -60,6 +60,8 @@ func (b *builder) simplify(in wasm.Instr, result wasm.ValueType, x, y *Expr) *Ex
 		return x.A
 	case in.Op == OpWrap && x.IsConst():
 		return b.constant(wasm.OpI32Const, x.Arg)
+	case in.Op == OpExtendS && x.IsConst():
+		return b.constant(wasm.OpI64Const, x.Arg)
 	case in.Op == OpWrap && x.Op == OpI64Add && x.A.Op == OpExtendU && x.B.IsConst():
 		return b.apply(OpI32Add, x.A.A, b.constant(wasm.OpI32Const, x.B.Arg))
 	case IsEqz(in.Op) && x.IsConst() && x.Arg != 0:

@@ -35,6 +35,8 @@ var (
 	// Go's compiler knows that these never return, though their code would.
 	panicking = []string{"runtime.gopanic", "runtime.sigpanic", "runtime.throw", "runtime.fatal"}
 	growing   = []string{"runtime.morestack", "runtime.morestack_noctxt"}
+	// searches are the rewriter's own.
+	searches = []string{"memeqbody", "memcmp", "memchr"}
 	// barriers start the names of what is called only while the collector is marking.
 	barriers = []string{"runtime.gcWriteBarrier", "runtime.wbMove", "runtime.wbZero"}
 
@@ -62,7 +64,7 @@ func (m *module) calleeOf(s *Stmt, depth int) *callee {
 		l.tidy()
 		l.findLive()
 		if m.isSmall(l.Func) {
-			*known = &callee{body: l.Func, suspends: m.suspends(l.Func)}
+			*known = &callee{keepsSP: (*known).keepsSP, body: l.Func, suspends: m.suspends(l.Func)}
 		}
 	}
 	return *known
@@ -80,7 +82,7 @@ func (m *module) classify(index int) *callee {
 		return &callee{unwinds: true, rare: true}
 	case slices.ContainsFunc(barriers, func(prefix string) bool { return strings.HasPrefix(name, prefix) }):
 		return &callee{rare: true, keepsSP: strings.HasPrefix(name, barriers[0])}
-	case index == m.listing.RefuelFunction(), index == m.listing.ProbeFunction():
+	case index == m.listing.RefuelFunction(), index == m.listing.ProbeFunction(), slices.Contains(searches, name):
 		return &callee{keepsSP: true}
 	case name == "", m.listing.Size(index) > limit: // What the rewriter adds has no name, and is for cold paths.
 		return opaque
@@ -89,7 +91,7 @@ func (m *module) classify(index int) *callee {
 	if _, ok := f.Dispatcher(); ok && f.OnlyUnwinds() {
 		return &callee{unwinds: true, panics: true, rare: true}
 	}
-	return &callee{leaf: !slices.ContainsFunc(f.Code, func(in wasm.Instr) bool {
+	return &callee{keepsSP: name == "cmpbody", leaf: !slices.ContainsFunc(f.Code, func(in wasm.Instr) bool {
 		return in.Op == wasm.OpCall && slices.Contains(growing, m.listing.Name(int(in.Arg)))
 	})}
 }
@@ -100,7 +102,7 @@ func (f *Func) unwindsAt(l Label) bool {
 	return f.IsGo() && l != f.Entry && s.Kind == Return && s.A.IsConst() && s.A.Arg != 0
 }
 
-// isSmall reports whether to inline a function: if it is short, has no frame, and calls nothing on its usual path.
+// isSmall reports whether to inline a function: if it is short, has no frame, and calls no Go function on its usual path.
 func (m *module) isSmall(f *Func) bool {
 	all, hot := 0, 0
 	for _, l := range f.Order {
@@ -110,7 +112,8 @@ func (m *module) isSmall(f *Func) bool {
 			switch by, moves := s.MovesSP(); {
 			case s.Kind == Jump, m.isProbe(b.Stmts[i:]):
 				continue
-			case s.Kind == Switch, s.Local == SP && (!moves || by < -8), s.Kind == Call && (!b.Cold || s.Label != NoLabel && !f.unwindsAt(s.Label)):
+			case s.Kind == Switch, s.Local == SP && (!moves || by < -8),
+				s.Kind == Call && (!b.Cold && !s.KeepsSP || s.Label != NoLabel && !f.unwindsAt(s.Label)):
 				return false
 			}
 			if all++; !b.Cold {

@@ -161,7 +161,7 @@ func (in *inliner) copy(list []Stmt, arguments []*Expr) (out []Stmt) {
 			continue
 		}
 		switch {
-		case s.Kind == Call, s.Kind == SetArg, s.Kind == Return:
+		case s.Kind == Call, s.Kind == Return:
 			settle(0)
 		case s.Label != NoLabel:
 			settle(-in.below)

@@ -115,7 +115,8 @@ func (g *generator) address(e *ir.Expr, offset int64, spare reg) operand {
 	if e.IsLocal() && g.registers[e.Arg] != noReg && offset <= math.MaxInt32 {
 		return sum(regMemory, g.registers[e.Arg], int32(offset))
 	}
-	if spare == noReg {
+	// A CPU can clear the upper half for nothing while it copies a register, but not in place.
+	if spare == noReg || spare == g.registerOf(e) && g.free&0xffff != 0 {
 		spare = g.take(false)
 	}
 	g.evaluate(e, spare)
