@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/seedfall/seedfall/engine/internal/disk"
 	"github.com/seedfall/seedfall/engine/internal/faults"
@@ -59,6 +60,8 @@ func newCluster(setup Setup) cluster {
 		c.env.RetryPeriod = p.Duration / plan.Duration(p.Limits.Retries)
 	}
 	system := c.systemFiles()
+	// Machines that have no files of their own differ only in their name, so they share the rest.
+	common := sync.OnceValue(func() *disk.Disk { return c.newDisk("", &node{config: &plan.Node{}}, system) })
 	for i, name := range names {
 		config, ok := p.Nodes[name]
 		if !ok {
@@ -66,7 +69,11 @@ func newCluster(setup Setup) cluster {
 		}
 		n := &node{config: &config, program: config.Program, restarts: rng.New(c.env.Seed, "restart", name)}
 		n.image, _ = c.imageOf(name) // attachImages reports an error.
-		n.Host = kernel.NewHost(c.env, i, &config.Faults, c.newDisk(name, n, system))
+		if n.image == nil && len(config.Files) == 0 {
+			n.Host = kernel.NewHost(c.env, i, &config.Faults, kernel.CopyDisk(common(), &config.Faults, p.Limits.Disk, hostnameFile(name)))
+		} else {
+			n.Host = kernel.NewHost(c.env, i, &config.Faults, c.newDisk(name, n, system))
+		}
 		n.Boot()
 		c.nodes = append(c.nodes, n)
 	}
@@ -258,12 +265,16 @@ func (c *cluster) systemFiles() map[string][]byte {
 	return files
 }
 
+func hostnameFile(name string) map[string][]byte {
+	return map[string][]byte{"/etc/hostname": []byte(name + "\n")}
+}
+
 func (c *cluster) newDisk(name string, n *node, system map[string][]byte) *disk.Disk {
 	files := maps.Clone(system)
 	if n.image != nil {
 		maps.DeleteFunc(files, func(path string, _ []byte) bool { return c.setup.Data[path] == nil && n.image.Has(path) })
 	}
-	files["/etc/hostname"] = []byte(name + "\n")
+	maps.Copy(files, hostnameFile(name))
 	for path, text := range n.config.Files {
 		files[path] = []byte(text)
 	}

@@ -35,7 +35,12 @@ var blankDisk = sync.OnceValue(func() *disk.Disk {
 // NewDisk returns a disk that durably holds /tmp, /dev, /root and files, by absolute path. It shares the contents of
 // files, which must never change. A file is left out if its path leads through another, or to a directory or device.
 func NewDisk(config *plan.NodeFaults, capacity plan.Size, files map[string][]byte) *disk.Disk {
-	return withFiles(blankDisk().CloneAs(diskConfig(config, capacity)), files)
+	return CopyDisk(blankDisk(), config, capacity, files)
+}
+
+// CopyDisk is like NewDisk, but starts from a disk that no program has used.
+func CopyDisk(d *disk.Disk, config *plan.NodeFaults, capacity plan.Size, files map[string][]byte) *disk.Disk {
+	return withFiles(d.CloneAs(diskConfig(config, capacity)), files)
 }
 
 func diskConfig(config *plan.NodeFaults, capacity plan.Size) disk.Config {
