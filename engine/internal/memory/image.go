@@ -21,6 +21,8 @@ type Image struct {
 	// heap is indexed by address, and mapped is in order of address. A chunk that is nil or missing is zeros.
 	heap   []*chunk
 	mapped []mappedChunk
+	// backing is the zero value unless the process has not started.
+	backing backing
 }
 
 type mappedChunk struct {
@@ -34,11 +36,13 @@ var emptyImage Image
 func NewImage(data []byte, size uint64) *Image {
 	image := &Image{layout: layout{heapEnd: roundUp(size) + heapStep}}
 	image.heap = make([]*chunk, image.heapEnd/chunkSize)
-	for i := 0; len(data) > 0; i++ {
+	used := 0
+	for ; len(data) > 0; used++ {
 		var c chunk
 		data = data[copy(c[:], data):]
-		image.heap[i] = shareOrCopy(&c, nil)
+		image.heap[used] = shareOrCopy(&c, nil)
 	}
+	image.backing = newBacking(image.heap[:used])
 	return image
 }
 
@@ -93,18 +97,16 @@ func (s *Space) Load(image *Image) error {
 	s.closeGap()
 	kept := min(s.heapEnd, max(image.heapEnd, keptResident))
 	s.zeroPages(kept, s.highest)
+	remapped := s.remap(image)
 	s.written(kept, false, func(from, to uint64) {
-		for addr := from; addr < min(to, image.heapEnd); addr += chunkSize {
+		for addr := max(from, remapped); addr < to; addr += chunkSize {
 			s.restore(addr, image.heapAt(addr))
 		}
-		clear(s.buffer[min(max(from, image.heapEnd), to):to])
 	})
 	base := s.base
-	if image != base {
-		for addr := uint64(0); addr < kept; addr += chunkSize {
-			if c := image.heapAt(addr); c != base.heapAt(addr) {
-				s.restore(addr, c)
-			}
+	for addr := uint64(0); addr < kept && image != base && s.tracksWrites; addr += chunkSize {
+		if c := image.heapAt(addr); c != base.heapAt(addr) {
+			s.restore(addr, c)
 		}
 	}
 
@@ -132,10 +134,14 @@ func (s *Space) Load(image *Image) error {
 func (s *Space) chunkAt(addr uint64) *chunk { return (*chunk)(s.buffer[addr:]) }
 
 func (s *Space) restore(addr uint64, c *chunk) {
-	if c == nil {
-		clear(s.chunkAt(addr)[:])
-	} else {
-		copy(s.chunkAt(addr)[:], c[:])
+	live := s.chunkAt(addr)
+	switch {
+	case !s.tracksWrites && *live == *cmp.Or(c, &zeros):
+		// Most pages have not changed, and a page that was never written costs next to nothing to read.
+	case c == nil:
+		clear(live[:])
+	default:
+		copy(live[:], c[:])
 	}
 }
 

@@ -3,6 +3,7 @@ package memory
 import (
 	"bytes"
 	"maps"
+	"slices"
 	"testing"
 
 	"github.com/seedfall/seedfall/engine/internal/rng"
@@ -21,7 +22,7 @@ func TestImagesAgreeWithAModel(t *testing.T) {
 		}
 		t.Logf("portable %v, watched %v", options.Portable, s.tracksWrites)
 		random := rng.New(1)
-		images := []saved{{NewImage(append(make([]byte, 5000), 7), 1<<20), map[uint64]byte{5000: 7}}}
+		images := []saved{{NewImage(slices.Concat(make([]byte, 5000), []byte{7}, make([]byte, minBackedBytes)), 3<<20), map[uint64]byte{5000: 7}}}
 		var model map[uint64]byte
 		everStored := map[uint64]bool{5000: true}
 		for step := range 1500 {

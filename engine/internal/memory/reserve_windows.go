@@ -1,6 +1,8 @@
 package memory
 
 import (
+	"errors"
+	"os"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -37,3 +39,8 @@ func decommit(pages []byte, accessible bool) error {
 	}
 	return protect(pages, accessible)
 }
+
+// Windows cannot map a file over part of a reservation.
+
+func unnamedFile() (*os.File, error)      { return nil, errors.ErrUnsupported }
+func mapPrivately([]byte, *os.File) error { return errors.ErrUnsupported }
