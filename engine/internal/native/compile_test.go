@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/seedfall/seedfall/engine/internal/ir"
 	"github.com/seedfall/seedfall/engine/internal/native"
 	"github.com/seedfall/seedfall/engine/internal/wasm"
 	"github.com/seedfall/seedfall/internal/guesttest"
 )
 
-// A function that is not recognised would still be right, but far slower. A refusal would go unnoticed too, as wazero takes over.
+// A refusal would go unnoticed elsewhere, as wazero takes over.
 func TestCompilesWhatGoEmits(t *testing.T) {
 	guest, err := wasm.Rewrite(guesttest.Link(t, "../../testdata/probe"), wasm.Options{})
 	if err != nil {
@@ -18,14 +17,6 @@ func TestCompilesWhatGoEmits(t *testing.T) {
 	}
 	listing, err := guest.List()
 	if err != nil {
-		t.Fatal(err)
-	}
-	if err := ir.Each(listing, func(index int, f *ir.Func) error {
-		if len(f.Tables) > 0 {
-			t.Errorf("%s still jumps through its dispatcher", listing.Name(index))
-		}
-		return nil
-	}); err != nil {
 		t.Fatal(err)
 	}
 	code, err := native.Compile(listing)

@@ -79,3 +79,33 @@ func (g *generator) copyOrFill(depth int) []byte {
 	}
 	return slices.Concat(address(), pick(g, const32(0), g.value(i32, depth)), size, []byte{0xfc, 0x0b, 0})
 }
+
+// throughPointer keeps a pointer in a local, a global or the frame, as Go does, and uses it several times. In between the
+// pointer may change, also through another that leads to its place in the frame.
+func (g *generator) throughPointer() []byte {
+	const slot, extend, wrap = 16, 0xad, 0xa7
+	local := g.local(i64)
+	target := func() []byte { return append(g.address(1), extend) }
+	inFrame := func(base []byte, offset byte) func() []byte {
+		return func() []byte { return slices.Concat(base, target(), []byte{0x37, 0, offset}) }
+	}
+	alias := slices.Concat(getSP, []byte{extend}, const64(slot), []byte{0x7c, 0x24, 6, 0x23, 6, wrap})
+	type holder struct {
+		get  []byte
+		sets []func() []byte
+	}
+	h := pick(g,
+		holder{[]byte{0x20, local}, []func() []byte{func() []byte { return append(target(), 0x21, local) }}},
+		holder{[]byte{0x23, 6}, []func() []byte{func() []byte { return append(target(), 0x24, 6) }}},
+		holder{append(getSP[:2:2], 0x29, 0, slot), []func() []byte{inFrame(getSP, slot), inFrame(alias, 0)}})
+	code := h.sets[0]()
+	for range 2 + g.stream.Intn(5) {
+		base, offset := append(slices.Clone(h.get), wrap), []byte{0, byte(g.stream.Intn(100))}
+		use := pick(g,
+			slices.Concat(base, g.constant(i64), []byte{0x37}, offset),
+			slices.Concat(const32(window+windowSize/2-24), base, []byte{0x29}, offset, []byte{0x37, 0, 0}),
+			pick(g, h.sets...)())
+		code = append(code, pick(g, use, use, slices.Concat([]byte{0x20, g.local(i32), 0x04, 0x40}, use, []byte{0x0b}))...)
+	}
+	return code
+}

@@ -228,6 +228,8 @@ func (g *generator) statement(nesting int) []byte {
 		return slices.Concat(g.value(t, depth), inner(), []byte{0x21, g.local(t)})
 	case choice >= 9 && choice <= 10 && g.mirrors:
 		return g.stackStatement()
+	case choice == 14 && g.mirrors:
+		return g.throughPointer()
 	case choice == 11:
 		return append(g.value(t, depth), 0x1a)
 	case choice == 13 && g.wild && g.stream.Intn(12) == 0:
