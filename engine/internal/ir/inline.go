@@ -67,12 +67,16 @@ type inliner struct {
 	labels []Label
 	// below is how far the callee's stack pointer is below the caller's, which it does not move.
 	below int64
+	// tail is whether the caller only returns the result.
+	tail bool
 }
 
 // inline replaces the call at a position in a block. It returns a new block with what follows the call, or NoLabel if it cannot.
 func (in *inliner) inline(l Label, at int, callee *Func) Label {
 	stmts := in.Blocks[l].Stmts
 	in.call, in.below = stmts[at], 0
+	next := &stmts[at+1]
+	in.tail = next.Kind == Return && next.A != nil && next.A.IsLocal() && next.A.Arg == int64(in.call.Local)
 	dropped := len(callee.Results) > 0 && in.call.Local == NoLocal && in.call.Label == NoLabel
 	if dropped || callee.IsGo() && (!in.call.A.IsConst() || in.call.A.Arg != 0) || !in.borrowLocals(callee) {
 		return NoLabel
@@ -170,7 +174,7 @@ func (in *inliner) copy(list []Stmt, arguments []*Expr) (out []Stmt) {
 		case GetArg:
 			out = append(out, setTo(int(s.Local), arguments[s.Arg]))
 		case Return:
-			out = append(append(out, in.result(s.A)...), jumpTo(in.rest))
+			out = append(out, in.leave(s)...)
 		default:
 			out = append(out, s)
 		}
@@ -203,13 +207,15 @@ func (in *inliner) translate(s *Stmt, offset int64) {
 	}
 }
 
-// result returns what the call did with the callee's result.
-func (in *inliner) result(e *Expr) []Stmt {
+// leave returns what a Return of the callee's becomes.
+func (in *inliner) leave(s Stmt) []Stmt {
 	switch {
+	case in.tail:
+		return []Stmt{s}
 	case in.call.Local != NoLocal:
-		return []Stmt{setTo(int(in.call.Local), e)}
+		return []Stmt{setTo(int(in.call.Local), s.A), jumpTo(in.rest)}
 	case in.call.Label != NoLabel:
-		return []Stmt{{Kind: JumpIf, Local: NoLocal, Label: in.call.Label, A: e}}
+		return []Stmt{{Kind: JumpIf, Local: NoLocal, Label: in.call.Label, A: s.A}, jumpTo(in.rest)}
 	}
-	return nil
+	return []Stmt{jumpTo(in.rest)}
 }

@@ -42,7 +42,7 @@ func TestRecognisesWhatGoEmits(t *testing.T) {
 	for index := range listing.Len() {
 		names = append(names, listing.Name(index))
 	}
-	for _, inlined := range []string{"internal_runtime_atomic.Load", "internal_runtime_atomic.Cas", "runtime.memmove", "runtime.memequal"} {
+	for _, inlined := range []string{"internal_runtime_atomic.Load", "internal_runtime_atomic.Cas", "sync_atomic.LoadPointer", "runtime.memmove", "runtime.memequal"} {
 		if !slices.Contains(names, inlined) || hot[inlined] > 0 {
 			t.Errorf("%s is missing, or is called on %d usual paths", inlined, hot[inlined])
 		}

@@ -51,11 +51,14 @@ func (w *rewriter) callsOthers(f *Function) bool {
 // meterWithoutGraph adds the charges of fuel to a function whose control flow parseGraph cannot recover, such as one in
 // assembly.
 func (w *rewriter) meterWithoutGraph(f *Function) {
-	var out []Instr
-	if w.callsOthers(f) {
-		out = charge(with(OpCall, w.refuel))
+	var out, opening code
+	if f.copiesSP() {
+		opening = reloadSP // It stays first, and follows the call, so that MirrorsSP holds.
 	}
-	for _, in := range f.Code {
+	if out = slices.Clone(opening); w.callsOthers(f) {
+		out = append(out, charge(slices.Concat(code{with(OpCall, w.refuel)}, opening)...)...)
+	}
+	for _, in := range f.Code[len(opening):] {
 		if out = append(out, in); in.Op == OpLoop {
 			out = append(out, charge(with(OpCall, w.refuel))...)
 		}
