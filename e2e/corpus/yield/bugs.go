@@ -100,6 +100,7 @@ var bugs = []bug{
 	raftBug("transfer", `every node refuses writes: .*leadership transfer in progress`),
 	raftBug("stale_log", `a node lags`),
 	raftBug("late_snapshot", `log not found`),
+	raftBug("stale_commit", `diverge`),
 	raftBug("pipeline", `a node lags`),
 	raftBug("compacted", `a node lags`),
 }
