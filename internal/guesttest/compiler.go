@@ -1,6 +1,7 @@
 package guesttest
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,7 +58,7 @@ var ownCompiler = sync.OnceValues(func() (string, error) {
 	goroot, version, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
 	const name = "own_compiler.exe" // Windows needs the extension, and no other system minds it.
 	dir, err := cached("compiler-"+version+"-"+compiler.Digest(), func(scratch, _ string) error {
-		return compiler.Build(strings.TrimSpace(goroot), "", filepath.Join(scratch, name))
+		return compiler.Build(context.Background(), strings.TrimSpace(goroot), "", filepath.Join(scratch, name))
 	})
 	return filepath.Join(dir, name), err
 })

@@ -46,7 +46,7 @@ func Workspace(t testing.TB, module, path string, withTests bool) string {
 		choice, err := compat.Choose(pkg)
 		check(t, err)
 		if choice.Report.Blocked() {
-			t.Fatal(choice.Report.Explain())
+			t.Fatal(choice.Report.Explain(compat.RulesAdvice))
 		}
 		check(t, choice.Write(filepath.Join(dir, p.ImportPath)))
 		if p.ImportPath != path {

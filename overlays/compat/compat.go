@@ -102,3 +102,26 @@ func chooseAmended(declared Package) (*Choice, error) {
 	report.Causes = causes(pkg, report.Rejected)
 	return &Choice{Report: report}, nil
 }
+
+// Imports are what a package imports, in order.
+type Imports struct {
+	// First are those of the files that Choose tries first, and Others those that only other files have.
+	First, Others []string
+}
+
+// ImportsOf returns what must be in the Deps of pkg. If Choose rejects no target, First is enough.
+func ImportsOf(pkg Package) (imports Imports, err error) {
+	if pkg, err = pkg.amended(); err != nil {
+		return imports, err
+	}
+	sets, err := fileSets(pkg)
+	for i, set := range sets {
+		if i == 0 {
+			imports.First = set.imports()
+		}
+		imports.Others = append(imports.Others, slices.DeleteFunc(set.imports(), func(path string) bool { return slices.Contains(imports.First, path) })...)
+	}
+	slices.Sort(imports.Others)
+	imports.Others = slices.Compact(imports.Others)
+	return imports, err
+}

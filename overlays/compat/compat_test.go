@@ -182,7 +182,7 @@ A guest runs only Go, with no cgo or assembly. If a package has a build tag for 
 
 Unless that is a mistake in the code, drop the import or give the package a stand-in with seedfall_compat.
 `
-	if got := main.Explain(); got != want {
+	if got := main.Explain(RulesAdvice); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 
@@ -197,7 +197,7 @@ func TestExplainNamesErrorsAndBoundsThem(t *testing.T) {
 		"f_linux.go": "package p\nvar _, _, _, _, _, _, _ = a, b, c, d, e, f, g\n",
 		"stub.go":    when("!linux", "func {"),
 	}
-	got := choose(t, declare(t, "a.b/p", files)).Report.Explain()
+	got := choose(t, declare(t, "a.b/p", files)).Report.Explain(RulesAdvice)
 	for _, want := range []string{"p/f_linux.go:2:27: undefined: a", "and 2 more", "wasip1/wasm files:\n    p/stub.go:4:6: "} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in:\n%s", want, got)

@@ -77,10 +77,11 @@ func Diagnose(main Report, deps []Report) Diagnosis {
 	return d
 }
 
-func (d Diagnosis) String() string {
+// Text is the Diagnosis in words.
+func (d Diagnosis) Text(advice Advice) string {
 	var b strings.Builder
 	if d.main.Blocked() {
-		b.WriteString(d.main.Explain())
+		b.WriteString(d.main.Explain(advice))
 	} else {
 		fmt.Fprintf(&b, "Nothing keeps %s from the simulator.\n", d.main.Package)
 	}

@@ -37,7 +37,7 @@ func TestAmendments(t *testing.T) {
 
 func TestASymbolOfAnotherPlatformIsABlocker(t *testing.T) {
 	report := choose(t, declare(t, "p", map[string]string{"a.go": usesF, "f_amd64.go": "package p\n" + goF})).Report
-	if !report.Blocked() || !strings.Contains(report.Explain(), "undefined: f") {
+	if !report.Blocked() || !strings.Contains(report.Explain(RulesAdvice), "undefined: f") {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -58,7 +58,7 @@ func TestDiagnose(t *testing.T) {
 		{Package: "lib", Imports: []string{"fast", "os/exec"}},
 		{Package: "testmain", Imports: []string{"os/exec"}},
 		{Package: "unused", Imports: []string{"plugin"}, Added: []string{"x.go"}},
-	}).String()
+	}).Text(RulesAdvice)
 	want := `Nothing keeps main from the simulator.
 
 ` + hazards["os/exec"] + `

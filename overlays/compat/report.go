@@ -105,8 +105,17 @@ func causes(pkg Package, attempts []Attempt) []Cause {
 // shownBlockers bounds the lines for one attempt: one missing file can leave hundreds of symbols undefined.
 const shownBlockers = 5
 
+// Advice completes the sentences of an explanation, in the words of a build system.
+type Advice struct {
+	// BuildTags follows "name it in", and StandIn "give the package a stand-in with".
+	BuildTags, StandIn string
+}
+
+// RulesAdvice is that of the Bazel rules.
+var RulesAdvice = Advice{BuildTags: "the go_binary's gotags", StandIn: "seedfall_compat"}
+
 // Explain tells a user why a blocked package does not build.
-func (r Report) Explain() string {
+func (r Report) Explain(advice Advice) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s cannot be built for the simulator.\n", r.Package)
 	foreign := false
@@ -127,10 +136,9 @@ func (r Report) Explain() string {
 		}
 	}
 	if foreign {
-		b.WriteString("\nA guest runs only Go, with no cgo or assembly. If a package has a build tag for that, " +
-			"name it in the go_binary's gotags.\n")
+		fmt.Fprintf(&b, "\nA guest runs only Go, with no cgo or assembly. If a package has a build tag for that, name it in %s.\n", advice.BuildTags)
 	}
-	b.WriteString("\nUnless that is a mistake in the code, drop the import or give the package a stand-in with seedfall_compat.\n")
+	fmt.Fprintf(&b, "\nUnless that is a mistake in the code, drop the import or give the package a stand-in with %s.\n", advice.StandIn)
 	return b.String()
 }
 

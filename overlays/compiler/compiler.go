@@ -7,6 +7,7 @@ package compiler
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -51,13 +52,13 @@ func compilerOverlay(sdk fs.FS) (std.Overlay, error) {
 // Build writes the compiler of the SDK at goroot, for this host, to the file out. It can also be given to the go
 // command's -toolexec, which then compiles with it, unless it is named compile: a long command line would then reach
 // it in a file. cache is a GOCACHE, or "" for the user's.
-func Build(goroot, cache, out string) error {
+func Build(ctx context.Context, goroot, cache, out string) error {
 	overlay, err := compilerOverlay(os.DirFS(filepath.Join(goroot, "src")))
 	if err != nil {
 		return err
 	}
 	// The profile would make it a little quicker, and much slower to build.
-	_, err = goCommand(goroot, cache, overlay, []string{"GOOS=", "GOARCH="}, "build", "-pgo=off", "-o", out, "cmd/compile")
+	_, err = goCommand(ctx, goroot, cache, overlay, []string{"GOOS=", "GOARCH="}, "build", "-pgo=off", "-o", out, "cmd/compile")
 	return err
 }
 

@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -21,39 +22,68 @@ type Options struct {
 	Debug bool
 }
 
-// GoFlags returns the flags with which the go command builds so, given what Build wrote.
-func (o Options) GoFlags(compiler string, tags ...string) []string {
-	var flags []string
+// RaceTag is the build tag of the race detector.
+const RaceTag = "race"
+
+// CompilerFlags returns those for what Build wrote.
+func (o Options) CompilerFlags() (flags []string) {
 	if o.Race {
 		// This leaves out the checks of unsafe pointers that -race would turn on.
-		flags, tags = append(flags, "-race", "-d=checkptr=0"), append([]string{"race"}, tags...)
+		flags = append(flags, "-race", "-d=checkptr=0")
 	}
 	if o.Debug {
 		// The go command cannot tell this compiler from the SDK's, so the digest keeps its cache up to date.
 		flags = append(flags, "-d=seedfall=v"+Digest())
 	}
-	return []string{"-toolexec", `"` + compiler + `"`, "-gcflags", "all=" + strings.Join(flags, " "), "-tags", strings.Join(tags, ",")}
+	return flags
+}
+
+// GoFlags returns the flags with which the go command builds so, given what Build wrote. The zero Options need no compiler.
+func (o Options) GoFlags(compiler string, tags ...string) []string {
+	if o.Race {
+		tags = append([]string{RaceTag}, tags...)
+	}
+	flags := []string{"-tags", strings.Join(tags, ",")}
+	if o == (Options{}) {
+		return flags
+	}
+	return append(flags, "-toolexec", `"`+compiler+`"`, "-gcflags", "all="+strings.Join(o.CompilerFlags(), " "))
+}
+
+// IsInternal reports whether only the standard library itself may import one of its packages.
+func IsInternal(path string) bool {
+	return strings.HasPrefix(path, "vendor/") || slices.Contains(strings.Split(path, "/"), "internal")
+}
+
+// Archives builds some packages of the simulator's standard library and all that they import. It returns the files that hold
+// them, by import path, which are in the go command's cache.
+func (o Options) Archives(ctx context.Context, goroot, cache, compiler string, tags, packages []string) (map[string]string, error) {
+	overlay, err := std.Derive(os.DirFS(filepath.Join(goroot, "src")))
+	if err != nil {
+		return nil, err
+	}
+	args := slices.Concat([]string{"list", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}"}, o.GoFlags(compiler, tags...), packages)
+	listed, err := goCommand(ctx, goroot, cache, overlay, []string{"GOOS=wasip1", "GOARCH=wasm"}, args...)
+	archives := map[string]string{}
+	for line := range strings.Lines(listed) {
+		if name, archive, _ := strings.Cut(strings.TrimSpace(line), " "); archive != "" {
+			archives[name] = archive
+		}
+	}
+	return archives, err
 }
 
 // BuildStandardLibrary fills pkg as the directory of that name in an SDK: with the simulator's standard library, the SDK's
 // headers, and its tools with compiler among them.
 func (o Options) BuildStandardLibrary(goroot, cache, compiler, pkg string, tags []string) error {
-	overlay, err := std.Derive(os.DirFS(filepath.Join(goroot, "src")))
-	if err != nil {
-		return err
-	}
 	// rules_go's runner of tests needs the last two packages.
-	args := slices.Concat([]string{"list", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}"}, o.GoFlags(compiler, tags...),
-		[]string{"std", "cmd/internal/cov", "cmd/internal/bio"})
-	listed, err := goCommand(goroot, cache, overlay, []string{"GOOS=wasip1", "GOARCH=wasm"}, args...)
+	archives, err := o.Archives(context.Background(), goroot, cache, compiler, tags, []string{"std", "cmd/internal/cov", "cmd/internal/bio"})
 	if err != nil {
 		return err
 	}
 	files := map[string]string{} // where to copy each file from
-	for line := range strings.Lines(listed) {
-		if name, archive, _ := strings.Cut(strings.TrimSpace(line), " "); archive != "" {
-			files[filepath.Join("wasip1_wasm", name+".a")] = archive
-		}
+	for name, archive := range archives {
+		files[filepath.Join("wasip1_wasm", name+".a")] = archive
 	}
 	for _, dir := range []string{"include", filepath.Join("tool", runtime.GOOS+"_"+runtime.GOARCH)} {
 		entries, err := os.ReadDir(filepath.Join(goroot, "pkg", dir))
@@ -87,8 +117,8 @@ func copyFile(from, to string) error {
 }
 
 // goCommand runs a subcommand of the SDK's go command with an overlay, and returns what it prints.
-func goCommand(goroot, cache string, overlay std.Overlay, env []string, args ...string) (string, error) {
-	scratch, err := os.MkdirTemp("", "seedfall-race")
+func goCommand(ctx context.Context, goroot, cache string, overlay std.Overlay, env []string, args ...string) (string, error) {
+	scratch, err := os.MkdirTemp("", "seedfall-sdk")
 	if err != nil {
 		return "", err
 	}
@@ -100,7 +130,7 @@ func goCommand(goroot, cache string, overlay std.Overlay, env []string, args ...
 	if err != nil {
 		return "", err
 	}
-	cmd := exec.Command(filepath.Join(goroot, "bin", "go"), slices.Insert(args, 1, "-trimpath", "-overlay", filepath.Join(scratch, "overlay.json"))...)
+	cmd := exec.CommandContext(ctx, filepath.Join(goroot, "bin", "go"), slices.Insert(args, 1, "-trimpath", "-overlay", filepath.Join(scratch, "overlay.json"))...)
 	cmd.Dir = scratch
 	cmd.Env = slices.Concat(os.Environ(), env, []string{
 		"GOROOT=" + goroot, "GOFLAGS=", "GOTOOLCHAIN=local", "GO111MODULE=off", "CGO_ENABLED=0",
@@ -116,7 +146,7 @@ func goCommand(goroot, cache string, overlay std.Overlay, env []string, args ...
 	cmd.Stderr = &complaints
 	output, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("go %s, for the race detector or the debugger: %w\n%s", args[0], err, &complaints)
+		return "", fmt.Errorf("go %s, in the Go SDK: %w\n%s", args[0], err, &complaints)
 	}
 	return string(output), nil
 }

@@ -3,6 +3,7 @@ package gazelle
 
 import (
 	"cmp"
+	"fmt"
 	"log"
 	"path"
 	"slices"
@@ -104,6 +105,7 @@ func (e *extension) GenerateRules(args language.GenerateArgs) (result language.G
 		add := func(name string, existing *rule.Rule) {
 			r := rule.NewRule(kind, name)
 			r.SetAttr("config", file)
+			setPins(r)
 			result.Gen, result.Imports = append(result.Gen, r), append(result.Imports, pending{needs, where, existing})
 		}
 		for _, r := range tests[file] {
@@ -118,4 +120,13 @@ func (e *extension) GenerateRules(args language.GenerateArgs) (result language.G
 		}
 	}
 	return result
+}
+
+// setPins gives a rule the glob for the place where NAME.pin writes. An existing rule that has pins keeps its own.
+func setPins(r *rule.Rule) {
+	// Gazelle's own GlobValue has no allow_empty, so the expression is parsed.
+	source := fmt.Appendf(nil, "x(pins = glob([%q], allow_empty = True))", path.Join("pins", r.Name(), "*.json"))
+	if parsed, err := rule.LoadData("", "", source); err == nil { // Otherwise the name is none that Bazel accepts.
+		r.SetAttr("pins", parsed.Rules[0].Attr("pins"))
+	}
 }

@@ -65,7 +65,9 @@ func TestGazelle(t *testing.T) {
 		args, want    []string
 		lacks, logs   string
 	}{
-		"new": {config: "\ufeff" + simple + "\r\n", want: []string{load[:20], `name = "a_seedfall_test"`, resolved}, lacks: "deps"},
+		"new":      {config: "\ufeff" + simple + "\r\n", want: []string{load[:20], `name = "a_seedfall_test"`, resolved}, lacks: "deps"},
+		"pins":     {config: simple, want: []string{`pins = glob( ["pins/a_seedfall_test/*.json"], allow_empty = True, )`}},
+		"own pins": {config: simple, build: existing(`pins = ["old.json"]`), want: []string{`pins = ["old.json"]`}, lacks: "glob"},
 		"imports": {
 			config: "(import 'lib/team.libsonnet') + (import 'seedfall.libsonnet').faults.clocks + { x: importstr 'data/x.txt' }",
 			files: map[string]string{

@@ -21,7 +21,7 @@ def default_config(name, binaries, test, **kwargs):
     if test:
         if binaries:
             fail("%s: config is required with both test and binaries" % name)
-        return Label(":go_test.jsonnet")
+        return Label("//internal/defaults:go_test.jsonnet")
     workloads = [binary for binary in binaries if binary in _WORKLOADS]
     if len(workloads) != 1:
         fail(('%s: with no config, exactly one of binaries must be named "client" or "workload", to drive the others. ' +

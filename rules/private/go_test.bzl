@@ -25,6 +25,10 @@ def _runfiles(target, ctx):
     files |= {link.path: link.target_file for link in runfiles.root_symlinks.to_list()}
     if default.files_to_run.repo_mapping_manifest:
         files["_repo_mapping"] = default.files_to_run.repo_mapping_manifest
+
+    # A test of another repository reaches its directory through the main one's, which Bazel keeps with this file.
+    if all([path.startswith(workspace + "../") or not path.startswith(workspace) for path in files]):
+        files[workspace + ".runfile"] = blank
     return {_RUNFILES + "/" + path.removeprefix(workspace + "../"): file for path, file in files.items()}
 
 def _go_test_impl(target, ctx):

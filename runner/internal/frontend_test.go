@@ -42,7 +42,8 @@ func TestOnlyTheFrontendKnowsOfBazel(t *testing.T) {
 			return
 		}
 		for _, word := range wordsOf(t, path) {
-			if ofBazel.MatchString(word) {
+			// The engine passes on the filter of Go tests in the variable that Bazel uses, whatever the front end.
+			if ofBazel.MatchString(word) && (topDir(path) != "gocmd" || word != "TestFilterVariable") {
 				t.Errorf("%s has %s; take it from the manifest's Frontend or Hints", path, word)
 			}
 		}

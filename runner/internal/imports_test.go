@@ -25,6 +25,7 @@ var wings = map[string][]string{
 	"report": {"input", "run"},
 	"tools":  {"input", "run", "report"},
 	"bazel":  {"input", "run", "report", "tools"},
+	"gocmd":  {"input", "run", "report", "tools"},
 }
 
 // topDir returns the first element of a path.

@@ -4,6 +4,7 @@ package integration
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -20,6 +21,23 @@ func TestOldestBazel(t *testing.T) {
 	m.test(t, success, upTo(seeds), svc.label())
 	m.wantHashes(t, svc, hashes)
 	testTutorial(t, m)
+}
+
+func TestOldestRulesGoAndGazelle(t *testing.T) {
+	const seeds = 20
+	e2e.test(t, success, upTo(seeds), svc.label())
+	hashes := e2e.hashes(t, svc, seeds)
+	e2e.bazel(t, success, "shutdown")
+
+	m := outside(t)
+	for _, match := range regexp.MustCompile(`bazel_dep\(name = "(?:rules_go|gazelle)", version = `).FindAllString(m.read(t, "MODULE.bazel"), -1) {
+		version := regexp.MustCompile(regexp.QuoteMeta(match) + `"[^"]*"`)
+		m.edit(t, "MODULE.bazel", version.FindString(m.read(t, "MODULE.bazel")), version.FindString(module(checkout).read(t, "MODULE.bazel")))
+	}
+	wantText(t, m.bazel(t, success, "mod", "graph", "--depth=1").stdout, "rules_go@0.60.0", "gazelle@0.47.0")
+	m.test(t, success, upTo(seeds), svc.label(), "//queue:seedfall_test")
+	m.wantHashes(t, svc, hashes)
+	testGazelle(t, m)
 }
 
 func TestCoverage(t *testing.T) {
@@ -47,9 +65,10 @@ func TestPortableExamples(t *testing.T) {
 	}
 }
 
-// TestGazelle sets the extension up as its page says, and runs the test that it writes.
-func TestGazelle(t *testing.T) {
-	m := outside(t)
+func TestGazelle(t *testing.T) { testGazelle(t, outside(t)) }
+
+// testGazelle sets the extension up as its page says, and runs the test that it writes.
+func testGazelle(t *testing.T, m module) {
 	m.write(t, "BUILD.bazel", blocksOf(t, "docs/rules.md#gazelle")[0].text+"\n# gazelle:prefix github.com/seedfall/seedfall/e2e\n")
 	m.write(t, "svc/fresh.seedfall.jsonnet", "import 'sim.jsonnet'")
 	m.bazel(t, success, "run", "//:gazelle")

@@ -113,7 +113,7 @@ func gate(path, out string) error {
 		return err
 	}
 	if report.Blocked() {
-		return errors.New(strings.TrimSpace(report.Explain()))
+		return errors.New(strings.TrimSpace(report.Explain(compat.RulesAdvice)))
 	}
 	return os.WriteFile(out, nil, 0o644)
 }

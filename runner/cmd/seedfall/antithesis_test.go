@@ -81,7 +81,7 @@ func (x *target) copySDK(version, tag string) {
 		err = errors.Join(err, os.Remove(source.Path))
 	}
 	if err = errors.Join(err, choice.Write(filepath.Join(sdk, "internal"))); err != nil || choice.Report.Blocked() {
-		x.t.Fatal(err, choice.Report.Explain())
+		x.t.Fatal(err, choice.Report.Explain(compat.RulesAdvice))
 	}
 }
 

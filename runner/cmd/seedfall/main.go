@@ -1,5 +1,5 @@
-// Command seedfall is the runner. Bazel starts it for its actions, and under other names as each seedfall_test and
-// its siblings.
+// Command seedfall is the runner. A user starts it in a Go module. Bazel starts it for its actions, and under other names as each
+// seedfall_test and its siblings.
 package main
 
 import (
@@ -11,7 +11,8 @@ import (
 	"github.com/seedfall/seedfall/internal/child"
 	"github.com/seedfall/seedfall/runner/internal/bazel"
 	"github.com/seedfall/seedfall/runner/internal/bazel/action"
-	"github.com/seedfall/seedfall/runner/internal/bazel/scaffold"
+	bazelinit "github.com/seedfall/seedfall/runner/internal/bazel/scaffold"
+	"github.com/seedfall/seedfall/runner/internal/gocmd"
 	"github.com/seedfall/seedfall/runner/internal/input/config"
 	"github.com/seedfall/seedfall/runner/internal/input/manifest"
 	"github.com/seedfall/seedfall/runner/internal/report"
@@ -20,6 +21,8 @@ import (
 	"github.com/seedfall/seedfall/runner/internal/text"
 	"github.com/seedfall/seedfall/runner/internal/tools"
 	"github.com/seedfall/seedfall/runner/internal/tools/check"
+	"github.com/seedfall/seedfall/runner/internal/tools/pin"
+	"github.com/seedfall/seedfall/runner/internal/tools/scaffold"
 	"github.com/seedfall/seedfall/runner/internal/tools/sweep"
 )
 
@@ -31,6 +34,8 @@ func main() {
 		pool.Serve()
 	case sweep.ShrinkRole:
 		os.Exit(int(report.Error(os.Stderr, sweep.ServeShrink())))
+	case pin.Role:
+		os.Exit(int(report.Error(os.Stderr, pin.Serve())))
 	default:
 		os.Exit(int(report.Error(os.Stderr, run(os.Args[0], os.Args[1:]))))
 	}
@@ -89,7 +94,7 @@ func choose(program string, m *manifest.Manifest, chosen *manifest.Engine) (*cob
 func root(chosen *manifest.Engine) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:  "seedfall",
-		Long: "seedfall tests Go services in a deterministic simulation. " + bazel.Usage,
+		Long: "seedfall tests Go services in a deterministic simulation. " + bazel.Usage + "\n\n" + gocmd.Usage,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// Not a success: a test that has lost its manifest ends up here.
@@ -100,10 +105,17 @@ func root(chosen *manifest.Engine) *cobra.Command {
 			return status.BadInput
 		},
 	}
-	cmd.AddCommand(action.Command(chosen), check.Command(bazel.Runner, bazel.WorkDir()), scaffold.Command(), &cobra.Command{
+	self, inits := gocmd.Runner, []scaffold.Frontend{gocmd.Init, bazelinit.Init}
+	if bazel.WorkDir() != "" {
+		// bazel run starts it outside the user's module.
+		self, inits = bazel.Runner, inits[1:]
+	} else {
+		cmd.AddCommand(gocmd.Commands(chosen)...)
+	}
+	cmd.AddCommand(action.Command(chosen), check.Command(self, bazel.WorkDir()), scaffold.Command(inits...), &cobra.Command{
 		Use:     "schema",
 		Short:   "Print the JSON schema of a config",
-		Example: "  " + bazel.Runner + " schema > seedfall.schema.json",
+		Example: "  " + self + " schema > seedfall.schema.json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			schema, err := config.Schema()

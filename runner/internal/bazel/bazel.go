@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/seedfall/seedfall/engine"
+	"github.com/seedfall/seedfall/overlays/compat"
 	"github.com/seedfall/seedfall/runner/internal/input/manifest"
 	"github.com/seedfall/seedfall/runner/internal/status"
 	"github.com/seedfall/seedfall/runner/internal/text"
@@ -17,7 +18,7 @@ import (
 const Runner = "bazel run @seedfall --"
 
 // Usage tells a user who started the runner itself how to run a test.
-const Usage = "Sweeps and replays are Bazel targets:\n\n" +
+const Usage = "Under Bazel, sweeps and replays are targets:\n\n" +
 	"  bazel test //svc:seedfall_test\n" +
 	"  bazel run //svc:seedfall_test.replay -- --seed 9"
 
@@ -29,7 +30,8 @@ var Hints = manifest.Hints{
 	Library:       "@seedfall//configs:seedfall.libsonnet",
 	Setting:       "an attribute of the seedfall_test rule",
 	GoldenFiles:   "the rule's golden attribute",
-	BuildTags:     "the go_binary's gotags",
+	BuildTags:     compat.RulesAdvice.BuildTags,
+	StandIn:       compat.RulesAdvice.StandIn,
 	NoCompat:      "compat_overlay = False",
 	OwnSeeds:      "bazel run passes the rule's seeds",
 	SourceCommand: "bazel run",

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/engine/plan"
@@ -187,7 +189,30 @@ func (t *guestReports) unmetText() string {
 	if len(failing) == 0 {
 		return ""
 	}
-	return shortList(failing) + "\nRun more seeds, make the workload reach them, or list their messages in the config's properties.waive."
+	var waivers []string
+	for _, s := range t.PropertyStatuses() {
+		if s.Shortfall != "" && s.Excuse == "" && len(waivers) < maxUnmet {
+			waivers = append(waivers, waiverOf(s.Message))
+		}
+	}
+	return shortList(failing) + "\nRun more seeds, or make the workload reach them. If they belong to a mode that this config does not use, add to it:\n" +
+		"  properties: { waive: [" + strings.Join(slices.Compact(waivers), ", ") + "] },  // A * matches any text."
+}
+
+// waiverOf returns a jsonnet string that matches a message. A * stands for whatever is too long or would not print.
+func waiverOf(message string) string {
+	var b strings.Builder
+	for _, r := range message {
+		if b.Len() >= maxLine {
+			b.WriteByte('*')
+			break
+		}
+		if r == utf8.RuneError || !strconv.IsPrint(r) {
+			r = '*'
+		}
+		b.WriteRune(r)
+	}
+	return strconv.Quote(b.String())
 }
 
 // footer returns the end of a sweep's report: unmet properties, totals and warnings.

@@ -2,14 +2,11 @@ package action
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/runner/internal/bazel"
 	"github.com/seedfall/seedfall/runner/internal/input/config"
 	"github.com/seedfall/seedfall/runner/internal/input/manifest"
@@ -17,6 +14,7 @@ import (
 	"github.com/seedfall/seedfall/runner/internal/run/pool"
 	"github.com/seedfall/seedfall/runner/internal/status"
 	"github.com/seedfall/seedfall/runner/internal/text"
+	"github.com/seedfall/seedfall/runner/internal/tools/guest"
 )
 
 // Name is the subcommand that holds the actions.
@@ -66,25 +64,11 @@ func prepareCommand(chosen *manifest.Engine) *cobra.Command {
 			if wasm == "" || out == "" || cache == "" {
 				return status.Badf("--wasm, --out and --cache are required")
 			}
-			linked, err := os.ReadFile(wasm)
-			if err != nil {
-				return status.Badf("%w", err)
-			}
-			prepared, err := engine.Prepare(linked)
-			if err != nil {
-				return status.Badf("%s: %w", wasm, err)
-			}
-			if err := errors.Join(text.WriteFile(out, prepared), os.MkdirAll(cache, 0o777)); err != nil {
-				return err
-			}
-			fallback, err := chosen.Options().Precompile(prepared, cache)
-			if err != nil {
-				return fmt.Errorf("compiling %s: %w", wasm, err)
-			}
+			fallback, err := guest.Prepare(wasm, manifest.Guest{Wasm: out, Cache: cache}, *chosen)
 			if fallback != "" {
 				report.Warn(cmd.ErrOrStderr(), pool.FallbackWarning(cmp.Or(name, wasm), fallback, &bazel.Hints))
 			}
-			return nil
+			return err
 		},
 	}
 	cmd.Flags().StringVar(&wasm, "wasm", "", "the linked guest")
@@ -105,11 +89,8 @@ func configCommand() *cobra.Command {
 			if sources.Config == "" || out == "" {
 				return status.Badf("--config and --out are required")
 			}
-			canonical, err := config.Compile(sources, cmd.ErrOrStderr())
-			if mistake, ok := errors.AsType[config.Error](err); ok {
-				cmd.PrintErrln(mistake) // With no prefix, so that editors can follow each file:line.
-				return status.BadInput
-			} else if err != nil {
+			canonical, err := config.CompileAndExplain(sources, cmd.ErrOrStderr())
+			if err != nil {
 				return err
 			}
 			return text.WriteFile(out, canonical)

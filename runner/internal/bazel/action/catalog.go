@@ -1,17 +1,14 @@
 package action
 
 import (
-	"encoding/json"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/seedfall/seedfall/runner/internal/input/catalog"
 	"github.com/seedfall/seedfall/runner/internal/status"
-	"github.com/seedfall/seedfall/runner/internal/text"
+	"github.com/seedfall/seedfall/runner/internal/tools/guest"
 )
 
 func catalogCommand() *cobra.Command {
@@ -23,26 +20,11 @@ func catalogCommand() *cobra.Command {
 			if wasm == "" || out == "" {
 				return status.Badf("--wasm and --out are required")
 			}
-			linked, err := os.ReadFile(wasm)
-			if err != nil {
-				return status.Badf("%w", err)
+			sources := make([]guest.Source, len(paths))
+			for i, path := range paths {
+				sources[i] = sourceAt(path)
 			}
-			var sources []catalog.Source
-			for _, path := range paths {
-				if filepath.Ext(path) != ".go" {
-					continue
-				}
-				source, err := readSource(path)
-				if err != nil {
-					return status.Badf("%w", err)
-				}
-				sources = append(sources, source)
-			}
-			content, err := json.Marshal(catalog.Scan(sources, linked))
-			if err != nil {
-				return err
-			}
-			return text.WriteFile(out, content)
+			return guest.Catalog(wasm, sources, out)
 		},
 	}
 	cmd.Flags().StringVar(&wasm, "wasm", "", "the linked guest")
@@ -50,14 +32,13 @@ func catalogCommand() *cobra.Command {
 	return cmd
 }
 
-// readSource reads a file at an exec path. A generated one is named as if it lay among its package's sources.
-func readSource(path string) (catalog.Source, error) {
-	content, err := os.ReadFile(path)
+// sourceAt names a file at an exec path. A generated one is named as if it lay among its package's sources.
+func sourceAt(path string) guest.Source {
 	name := filepath.ToSlash(path)
 	if parts := strings.SplitN(name, "/", 4); len(parts) == 4 && parts[0] == "bazel-out" {
 		name = parts[3]
 	}
 	// With --experimental_sibling_repository_layout, another repository's files start with "../".
 	foreign := strings.HasPrefix(name, "external/") || !fs.ValidPath(name) || strings.Contains("/"+name, "/vendor/")
-	return catalog.Source{Name: name, Content: content, ThirdParty: foreign}, err
+	return guest.Source{Path: path, Name: name, ThirdParty: foreign}
 }

@@ -2,16 +2,12 @@ package action
 
 import (
 	"cmp"
-	"encoding/json"
 
 	"github.com/spf13/cobra"
 
 	"github.com/seedfall/seedfall/runner/internal/bazel"
 	"github.com/seedfall/seedfall/runner/internal/input/manifest"
-	"github.com/seedfall/seedfall/runner/internal/input/schedule"
-	"github.com/seedfall/seedfall/runner/internal/run/experiment"
 	"github.com/seedfall/seedfall/runner/internal/status"
-	"github.com/seedfall/seedfall/runner/internal/text"
 	"github.com/seedfall/seedfall/runner/internal/tools/pin"
 	"github.com/seedfall/seedfall/runner/internal/tools/session"
 )
@@ -34,24 +30,8 @@ func pinCommand(chosen *manifest.Engine) *cobra.Command {
 				return err
 			}
 			m.Engine, m.EngineWarnings = cmp.Or(*chosen, m.Engine), manifest.WarnIfNew
-			runner, err := session.Open(m, cmd.ErrOrStderr())
-			if err != nil {
-				return err
-			}
-			runner.Jobs = 1 // Bazel reserves one core for an action.
-			p, err := schedule.ReadPin(pinPath, runner.Setup.Plan)
-			if err != nil {
-				return err
-			}
-			outcome, err := pin.Check(experiment.WithLabel(cmd.Context(), "pin %s", pinPath), runner, p)
-			if err != nil {
-				return err
-			}
-			content, err := json.Marshal(outcome)
-			if err != nil {
-				return err
-			}
-			return text.WriteFile(out, content)
+			job := pin.Job{Manifest: m, Pin: pinPath, Out: out, Jobs: 1} // Bazel reserves one core for an action.
+			return job.Run(cmd.Context(), cmd.ErrOrStderr())
 		},
 	}
 	cmd.Flags().StringVar(&manifestPath, "manifest", "", "the guests, plan and data")

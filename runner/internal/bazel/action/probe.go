@@ -1,16 +1,11 @@
 package action
 
 import (
-	"errors"
-	"fmt"
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/seedfall/seedfall/runner/internal/input/manifest"
 	"github.com/seedfall/seedfall/runner/internal/status"
-	"github.com/seedfall/seedfall/runner/internal/text"
-	"github.com/seedfall/seedfall/runner/internal/tools/debug/symbols"
+	"github.com/seedfall/seedfall/runner/internal/tools/guest"
 )
 
 func probeCommand(chosen *manifest.Engine) *cobra.Command {
@@ -22,22 +17,7 @@ func probeCommand(chosen *manifest.Engine) *cobra.Command {
 			if wasm == "" || out == "" || cache == "" || table == "" {
 				return status.Badf("--wasm, --out, --cache and --symbols are required")
 			}
-			linked, err := os.ReadFile(wasm)
-			if err != nil {
-				return status.Badf("%w", err)
-			}
-			guest, described, err := symbols.Link(linked, archives)
-			if err != nil {
-				return status.Badf("%s: %w", wasm, err)
-			}
-			if err := errors.Join(text.WriteFile(out, guest), text.WriteFile(table, described), os.MkdirAll(cache, 0o777)); err != nil {
-				return err
-			}
-			// If it falls back to wazero, the debugger says so when it starts.
-			if _, err := chosen.Options().Precompile(guest, cache); err != nil {
-				return fmt.Errorf("compiling %s: %w", wasm, err)
-			}
-			return nil
+			return guest.Probe(wasm, archives, manifest.Guest{Wasm: out, Cache: cache}, table, *chosen)
 		},
 	}
 	cmd.Flags().StringVar(&wasm, "wasm", "", "the linked guest")

@@ -1,15 +1,13 @@
-// Package scaffold is the command that writes a first test for an existing go_binary.
+// Package scaffold finds a go_binary for the command init, and gives its new test a BUILD file.
 package scaffold
 
 import (
 	"bytes"
 	"cmp"
-	"embed"
+	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,22 +19,19 @@ import (
 
 	"github.com/seedfall/seedfall/runner/internal/status"
 	"github.com/seedfall/seedfall/runner/internal/text"
+	"github.com/seedfall/seedfall/runner/internal/tools/scaffold"
 )
-
-// directory is the package that init makes, under that of the binary.
-const directory = "simtest"
 
 const maxBuildFileBytes = 16 << 20
 
-//go:embed templates
-var templates embed.FS
+//go:embed BUILD.bazel.tmpl
+var buildFile string
 
-// service is what the templates know. Its strings hold nothing that Go, jsonnet or Starlark would need escaped.
+// service is what the template knows. Its strings hold nothing that Go or Starlark would need escaped.
 type service struct {
 	Package, Name string
 	// RulesGo is the name by which the module knows rules_go.
 	RulesGo string
-	Port    int
 }
 
 // Label is the binary's, in its shortest form.
@@ -47,35 +42,28 @@ func (s service) Label() string {
 	return "//" + s.Package + ":" + s.Name
 }
 
-// Command is "seedfall init".
-func Command() *cobra.Command {
-	var port int
-	cmd := &cobra.Command{
-		Use:   "init LABEL",
-		Short: "Write a first config, workload and test for a go_binary",
-		Long: "Writes a config, a workload and a BUILD.bazel for a go_binary that serves TCP.\n" +
-			"They go in a new directory, " + directory + ", in the binary's package. No other file changes.",
-		Example:           "  bazel run @seedfall -- init //svc/server\n  bazel run @seedfall -- init //cmd:kv --port 6379",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if port < 1 || port > math.MaxUint16 {
-				return status.Badf("--port must be from 1 to %d", math.MaxUint16)
-			}
-			root, err := workspace()
-			if err != nil {
-				return err
-			}
-			s, err := find(root, args[0])
-			if err != nil {
-				return status.Badf("%s: %w", text.Quote(args[0]), err)
-			}
-			s.Port = port
-			return s.write(root, cmd.OutOrStdout())
-		},
+// Init is the front end.
+var Init = scaffold.Frontend{
+	Find:     findProject,
+	Usage:    "the label of a go_binary, which also gets a BUILD.bazel",
+	Examples: []string{"bazel run @seedfall -- init //svc/server", "bazel run @seedfall -- init //cmd:kv --port 6379"},
+}
+
+func findProject(_ *cobra.Command, label string) (p scaffold.Project, err error) {
+	root, err := workspace()
+	if err != nil {
+		return p, err
 	}
-	cmd.Flags().IntVar(&port, "port", 8080, "the `PORT` on which the binary listens")
-	return cmd
+	s, err := find(root, label)
+	if err != nil {
+		return p, status.Badf("%s: %w", text.Quote(label), err)
+	}
+	var build bytes.Buffer
+	err = template.Must(template.New("").Parse(buildFile)).Execute(&build, s)
+	return scaffold.Project{
+		Root: root, Package: s.Package, Label: s.Label(), Files: map[string][]byte{"BUILD.bazel": build.Bytes()},
+		Command: "bazel test //" + path.Join(s.Package, scaffold.Directory) + ":sim_seedfall_test",
+	}, err
 }
 
 func workspace() (string, error) {
@@ -127,28 +115,4 @@ func find(root, label string) (service, error) {
 		return s, nil
 	}
 	return s, fmt.Errorf("//%s has no BUILD file", s.Package)
-}
-
-func (s service) write(root string, out io.Writer) error {
-	pkg := path.Join(s.Package, directory)
-	dir := filepath.Join(root, pkg)
-	if err := os.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
-		return status.Badf("%s exists already; move it away to start afresh", pkg)
-	} else if err != nil {
-		return err
-	}
-	for _, name := range []string{"BUILD.bazel", "main.go", "sim.seedfall.jsonnet"} {
-		var content bytes.Buffer
-		err := template.Must(template.ParseFS(templates, "templates/"+name+".tmpl")).Execute(&content, s)
-		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), content.Bytes(), 0o666)
-		}
-		if err != nil {
-			return errors.Join(err, os.RemoveAll(dir))
-		}
-	}
-	_, err := fmt.Fprintf(out, "Wrote %[1]s/sim.seedfall.jsonnet  the world: give the server its arguments here\n"+
-		"      %[1]s/main.go               the workload: check the server's promises here\n"+
-		"      %[1]s/BUILD.bazel\n\n  bazel test //%[1]s:sim_seedfall_test\n", pkg)
-	return err
 }

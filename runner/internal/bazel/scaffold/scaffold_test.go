@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/seedfall/seedfall/runner/internal/tools/scaffold"
 )
 
 // What find returns goes into templates unescaped, and says where files are written.
@@ -17,7 +19,7 @@ func FuzzFind(f *testing.F) {
 			t.Fatal(err)
 		}
 		s, err := find(root, label)
-		if err == nil && (strings.ContainsAny(s.Label()+s.RulesGo, "\"'\\ \r\n") || !filepath.IsLocal(filepath.Join(s.Package, directory))) {
+		if err == nil && (strings.ContainsAny(s.Label()+s.RulesGo, "\"'\\ \r\n") || !filepath.IsLocal(filepath.Join(s.Package, scaffold.Directory))) {
 			t.Errorf("%q gave %+v", label, s)
 		}
 	})

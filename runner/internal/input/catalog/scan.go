@@ -24,6 +24,9 @@ const (
 	antithesisPath = "github.com/antithesishq/antithesis-sdk-go/assert"
 )
 
+// Packages has their paths. A program that imports none has no catalog.
+var Packages = []string{simPath, antithesisPath}
+
 // sdkMark is a string that a linked program contains if, and only if, the Antithesis SDK is in it and not turned off.
 const sdkMark = "ANTITHESIS_SDK_LOCAL_OUTPUT"
 

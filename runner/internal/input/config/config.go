@@ -15,6 +15,7 @@ import (
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/internal/child"
 	"github.com/seedfall/seedfall/runner/internal/input/manifest"
+	"github.com/seedfall/seedfall/runner/internal/status"
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
 
@@ -57,6 +58,17 @@ type reply struct {
 // Jsonnet can loop and allocate without end, so the work is done by a child.
 func Compile(sources Sources, log io.Writer) ([]byte, error) {
 	return compileWithin(maxTime, sources, log)
+}
+
+// CompileAndExplain is Compile for a command. It prints a mistake to log, with no prefix so that editors can follow each
+// file:line, and then returns only the exit status.
+func CompileAndExplain(sources Sources, log io.Writer) ([]byte, error) {
+	canonical, err := Compile(sources, log)
+	if mistake, ok := errors.AsType[Error](err); ok {
+		_, _ = fmt.Fprintln(log, mistake) // There is nowhere else to complain.
+		return nil, status.BadInput
+	}
+	return canonical, err
 }
 
 func compileWithin(limit time.Duration, sources Sources, log io.Writer) ([]byte, error) {

@@ -300,20 +300,30 @@ var (
 	sizeUnits  = map[string]plan.Size{"B": 1, "KiB": plan.KiB, "MiB": plan.MiB, "GiB": plan.GiB, "TiB": 1024 * plan.GiB}
 )
 
-// size decodes a number of bytes, or '64MiB'. 'MB' is refused, since people mean two things by it.
+// SizeWanted says what ParseSize accepts. 'MB' is refused, since people mean two things by it.
+const SizeWanted = "a size in B, KiB, MiB, GiB or TiB such as '64MiB'"
+
+// ParseSize returns the number of bytes in a size with a unit, or nil if it is none.
+func ParseSize(size string) *big.Rat {
+	parts := sizeSyntax.FindStringSubmatch(size)
+	if parts == nil {
+		return nil
+	}
+	bytes, _ := new(big.Rat).SetString(parts[1])
+	return bytes.Mul(bytes, big.NewRat(int64(sizeUnits[parts[2]]), 1))
+}
+
+// size decodes a number of bytes, or '64MiB'.
 func (d *decoder) size(at route, r rule, in any, out reflect.Value) {
 	var bytes *big.Rat
 	switch in := in.(type) {
 	case json.Number:
 		bytes, _ = new(big.Rat).SetString(string(in))
 	case string:
-		if parts := sizeSyntax.FindStringSubmatch(in); parts != nil {
-			bytes, _ = new(big.Rat).SetString(parts[1])
-			bytes.Mul(bytes, big.NewRat(int64(sizeUnits[parts[2]]), 1))
-		}
+		bytes = ParseSize(in)
 	}
 	if bytes == nil || !bytes.IsInt() {
-		d.wrongType(at, "a whole number of bytes, or a size in B, KiB, MiB, GiB or TiB such as '64MiB'", in)
+		d.wrongType(at, "a whole number of bytes, or "+SizeWanted, in)
 		return
 	}
 	if n, _ := bytes.Float64(); n < r.min || n > r.max {

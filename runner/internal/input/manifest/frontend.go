@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/seedfall/seedfall/engine"
+	"github.com/seedfall/seedfall/overlays/compat"
 	"github.com/seedfall/seedfall/runner/internal/status"
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
@@ -108,6 +109,8 @@ type Hints struct {
 	GoldenFiles string
 	// "In ___, add enable_antithesis_sdk"
 	BuildTags string
+	// "give the package a stand-in with ___"
+	StandIn string
 	// "TEST has ___, so every package is compiled from its wasip1 files"
 	NoCompat string
 	// "judge these SEEDS too, as the test does (___)"
@@ -116,6 +119,11 @@ type Hints struct {
 	SourceCommand string
 	// "Add ___ to the pins of TEST". Its one %q takes a pattern of file names.
 	PinPattern string
-	// "Every test of TEST plays it, once that has ___". Its one %q takes the same pattern.
+	// "Every test of TEST plays it, once that has ___". Its one %q takes the same pattern. It is empty if there is nothing to set.
 	PinSetting string
+}
+
+// Advice returns the hints for a package that cannot be built.
+func (h *Hints) Advice() compat.Advice {
+	return compat.Advice{BuildTags: h.BuildTags, StandIn: h.StandIn}
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/seedfall/seedfall/engine/plan"
 )
 
-// testBinary is the name by which a config refers to the Go test binary.
-const testBinary = "test"
+// TestBinary is the name by which a config refers to the Go test binary.
+const TestBinary = "test"
 
 // GoTest has the arguments and environment with which the Go test binary would run outside the simulator.
 type GoTest struct {
@@ -20,7 +20,7 @@ type GoTest struct {
 // A nil GoTest changes nothing.
 func (t *GoTest) Apply(p *plan.Plan) {
 	apply := func(program *plan.Program) {
-		if t == nil || program == nil || program.Binary != testBinary {
+		if t == nil || program == nil || program.Binary != TestBinary {
 			return
 		}
 		env := map[string]string{}

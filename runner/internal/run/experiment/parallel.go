@@ -42,7 +42,7 @@ func (r *Runner) First(ctx context.Context, n int, experiment func(ctx context.C
 		if err == nil {
 			ok, err = experiment(ctx, i)
 		}
-		r.Progress.step()
+		r.Progress.Step()
 
 		mu.Lock()
 		defer mu.Unlock()

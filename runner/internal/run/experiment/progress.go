@@ -63,7 +63,9 @@ func (p *Progress) Expect(runs int) {
 	})
 }
 
-func (p *Progress) step()           { p.update(func() { p.runs++ }) }
+// Step counts a run as done.
+func (p *Progress) Step() { p.update(func() { p.runs++ }) }
+
 func (p *Progress) settle(runs int) { p.update(func() { p.runs = runs }) }
 
 // Clear takes the bar away, until there is more progress.

@@ -45,7 +45,7 @@ func Command(m *manifest.Manifest) *cobra.Command {
 			if asJSON {
 				err = json.NewEncoder(cmd.OutOrStdout()).Encode(found)
 			} else {
-				_, err = io.WriteString(cmd.OutOrStdout(), found.String())
+				_, err = io.WriteString(cmd.OutOrStdout(), found.text(m.Hints.Advice()))
 			}
 			for _, diagnosis := range found.Binaries {
 				if err == nil && len(diagnosis.Blockers) > 0 {
@@ -74,11 +74,11 @@ func examine(files map[string][]string) (findings, error) {
 	return found, nil
 }
 
-func (f findings) String() string {
+func (f findings) text(advice compat.Advice) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(f.Binaries)) {
 		part := name + "\n"
-		for line := range strings.Lines(f.Binaries[name].String()) {
+		for line := range strings.Lines(f.Binaries[name].Text(advice)) {
 			part += strings.TrimRight("  "+text.Line(strings.TrimSuffix(line, "\n")), " ") + "\n"
 		}
 		parts = append(parts, part)

@@ -48,7 +48,7 @@ func defaultPlace(m *manifest.Manifest, seed uint64) (file, pattern string, err 
 	if _, err := os.Stat(file); err == nil {
 		return "", "", status.Badf("%s exists; name it with --out to replace it", file)
 	}
-	return file, patternOf(m.Package.Test), nil
+	return file, PatternOf(m.Package.Test), nil
 }
 
 func run(ctx context.Context, s *session.Session, out string) (err error) {
@@ -58,7 +58,10 @@ func run(ctx context.Context, s *session.Session, out string) (err error) {
 		if file, pattern, err = defaultPlace(s.Manifest, s.Given.Seed); err != nil {
 			return err
 		}
-		advice = fmt.Sprintf("Every test of %s plays it, once that has\n\n  %s", s.Manifest.Label, fmt.Sprintf(s.Manifest.Hints.PinSetting, pattern))
+		advice = "Every test of " + s.Manifest.Label + " plays it."
+		if setting := s.Manifest.Hints.PinSetting; setting != "" {
+			advice = fmt.Sprintf("Every test of %s plays it, once that has\n\n  %s", s.Manifest.Label, fmt.Sprintf(setting, pattern))
+		}
 	}
 	if s.Given.Overrides.Sabotage != "" {
 		return status.Badf("the schedule sabotages the nodes, so its failure is no bug to pin")

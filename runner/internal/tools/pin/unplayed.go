@@ -13,8 +13,8 @@ import (
 	"github.com/seedfall/seedfall/runner/internal/input/schedule"
 )
 
-// patternOf returns the glob, relative to the test's package, that matches its pins in their default place.
-func patternOf(test string) string { return path.Join("pins", test, "*.json") }
+// PatternOf returns the glob, relative to the test's package, that matches its pins in their default place.
+func PatternOf(test string) string { return path.Join("pins", test, "*.json") }
 
 // Unplayed is a pin in the source tree that the test does not list.
 type Unplayed struct {
@@ -47,7 +47,7 @@ func FindUnplayed(m *manifest.Manifest, p *plan.Plan, digests schedule.Digests) 
 			return nil
 		}
 		if u.Own {
-			u.Pattern = patternOf(test)
+			u.Pattern = PatternOf(test)
 			found = append(found, u)
 		} else if entry.Type().IsRegular() && !belongsToOtherTest(name) && wasMadeUnder(u.File, p, digests) {
 			found = append(found, u)

@@ -59,6 +59,7 @@ func Judge(ctx context.Context, m *manifest.Manifest, out Outputs, stdout, stder
 	}
 	var collector summaryfile.Collector
 	var seeds []uint64
+	filtered := true
 	reached := engine.Coverage{}
 	for _, path := range m.Results {
 		err := readResults(path, func(result *engine.Result) {
@@ -66,7 +67,7 @@ func Judge(ctx context.Context, m *manifest.Manifest, out Outputs, stdout, stder
 			summary.Add(result)
 			collector.Add(result)
 			reached.Merge(result.Coverage)
-			seeds = append(seeds, result.Seed)
+			seeds, filtered = append(seeds, result.Seed), filtered && result.TestFilter == m.TestFilter
 		})
 		if err != nil {
 			return err
@@ -79,7 +80,7 @@ func Judge(ctx context.Context, m *manifest.Manifest, out Outputs, stdout, stder
 	}
 	if m.TestFilter == "" {
 		summary.Cases, err = judgePins(m, &out)
-	} else {
+	} else if !filtered {
 		// The stored results are of runs without the filter, so the seeds must run again.
 		collector = summaryfile.Collector{}
 		summary, err = Run(whole, m, Options{Seeds: seeds, Jobs: runtime.GOMAXPROCS(0), Collector: &collector}, stderr)

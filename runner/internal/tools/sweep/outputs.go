@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -131,4 +132,17 @@ func (x *excerpt) bytes() []byte {
 		out = append(out, line...)
 	}
 	return out
+}
+
+// RemoveOutputs removes from a directory what Judge may have written there, and nothing else.
+func RemoveOutputs(dir string) error {
+	for _, pattern := range []string{SummaryFile, pageFile, "seed-[0-9]*", "pin-[0-9]*.json"} {
+		names, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are valid.
+		for _, name := range names {
+			if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/seedfall/seedfall/runner/internal/run/experiment"
 )
 
+// SummaryFile and pageFile are the reports among a test's outputs.
+const SummaryFile, pageFile = "summary.json", "report.html"
+
 // maxRuns is how many failures report.html shows in full. It lists the rest.
 const maxRuns = 50
 
@@ -69,5 +72,5 @@ func writeReports(dir string, m *manifest.Manifest, judged *report.Summary, coll
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	return errors.Join(html.Summary.Save(filepath.Join(dir, "summary.json")), html.Save(filepath.Join(dir, "report.html")))
+	return errors.Join(html.Summary.Save(filepath.Join(dir, SummaryFile)), html.Save(filepath.Join(dir, pageFile)))
 }

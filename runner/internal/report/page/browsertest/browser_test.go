@@ -32,7 +32,8 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			continue
 		}
-		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
+		// Ubuntu 24.04 denies the sandbox its namespaces. The browser opens only the pages that these tests write.
+		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.NoSandbox,
 			chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WindowSize(1280, 900))
 		allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 		defer stop()

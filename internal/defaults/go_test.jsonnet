@@ -1,4 +1,4 @@
-// The config of a seedfall_test that has a test and no config of its own.
+// The config of a Go test that has none of its own.
 {
   workload: { binary: 'test' },
   preempt: { strategy: 'random' },
