@@ -19,6 +19,8 @@ _DescribedInfo = provider(
 )
 
 def _described_impl(target, ctx):
+    if GoArchive not in target:
+        return []
     go = go_context(ctx, embed = [], go_context_data = ctx.attr._go_context_data)
     packages = [package.file for package in target[GoArchive].transitive.to_list()]
     return [_DescribedInfo(archives = depset(packages, transitive = [go.stdlib.libs]), sdk_file = go.sdk.root_file)]
@@ -26,7 +28,6 @@ def _described_impl(target, ctx):
 _described_aspect = aspect(
     implementation = _described_impl,
     attrs = {"_go_context_data": attr.label(default = "@rules_go//:go_context_data")},
-    required_providers = [GoArchive],
     toolchains = [GO_TOOLCHAIN],
     doc = "Finds the archives of a program, and those of the standard library that it is built on.",
 )

@@ -52,6 +52,9 @@ def _catalog(target, ctx, linked):
     return catalog
 
 def _guest_impl(target, ctx):
+    # required_providers cannot do this, since the rules of rules_go 0.60 do not advertise GoArchive.
+    if GoArchive not in target:
+        return []
     require_guest_archive(target)
     linked = target[DefaultInfo].files_to_run.executable if GoInfo not in target else _link_library(target, ctx)
     if not linked:
@@ -83,7 +86,6 @@ guest_aspect = aspect(
         "_go_context_data": attr.label(default = "@rules_go//:go_context_data"),
         "_runner": attr.label(default = "//rules/private:runner", providers = [ToolInfo]),
     },
-    required_providers = [GoArchive],
     toolchains = [GO_TOOLCHAIN],
     doc = "Prepares a go_binary or a main go_library. As an aspect, it runs once however many tests name the program.",
 )

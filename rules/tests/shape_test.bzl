@@ -10,7 +10,7 @@ _other_rules_go = rule(implementation = _other_rules_go_impl)
 
 def _refusal_impl(ctx):
     env = analysistest.begin(ctx)
-    asserts.expect_failure(env, "does not work with this version of rules_go: its context has no mode.goos. Use rules_go 0.65.0")
+    asserts.expect_failure(env, "does not work with this version of rules_go: its context has no mode.goos. Use rules_go 0.60.0 to 0.65.0")
     return analysistest.end(env)
 
 _refusal_test = analysistest.make(_refusal_impl, expect_failure = True)

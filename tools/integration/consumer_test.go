@@ -3,6 +3,7 @@
 package integration
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -48,6 +49,24 @@ func testSources(t *testing.T, m module, hashes []string) {
 		t.Error("seedfall changes the module's own program")
 	}
 	m.edit(t, "MODULE.bazel", "\ngo_sdk = ", override+"\ngo_sdk = ")
+}
+
+// testOtherRepository runs a go_test of another module, which must start beside its data.
+func testOtherRepository(t *testing.T, m module) {
+	other := moduleOf(t, map[string]string{
+		"MODULE.bazel": `module(name = "other")` + "\n" + `bazel_dep(name = "rules_go", version = "0.60.0")`,
+		"p/BUILD.bazel": `load("@rules_go//go:def.bzl", "go_test")` + "\n" +
+			`go_test(name = "p_test", srcs = ["p_test.go"], data = ["input"], visibility = ["//visibility:public"])`,
+		"p/input": "",
+		"p/p_test.go": `package p; import ("os"; "testing")
+			func TestInput(t *testing.T) { if _, err := os.Stat("input"); err != nil { t.Fatal(err) } }`,
+	})
+	before := m.read(t, "MODULE.bazel")
+	m.write(t, "MODULE.bazel", before+fmt.Sprintf("bazel_dep(name = \"other\")\nlocal_path_override(module_name = \"other\", path = %q)\n", other))
+	defer m.write(t, "MODULE.bazel", before)
+	m.write(t, "theirs/BUILD.bazel", `load("@seedfall//rules:defs.bzl", "seedfall_test")`+"\n"+
+		`seedfall_test(name = "sim", test = "@other//p:p_test", seeds = "1-2", tags = ["manual"])`)
+	m.test(t, success, "//theirs:sim")
 }
 
 func TestRaisedVersionsAreDocumented(t *testing.T) {

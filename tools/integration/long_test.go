@@ -23,20 +23,16 @@ func TestOldestBazel(t *testing.T) {
 	testTutorial(t, m)
 }
 
+// TestOldestRulesGoAndGazelle compares no hashes, since each version of rules_go links a slightly different program.
 func TestOldestRulesGoAndGazelle(t *testing.T) {
-	const seeds = 20
-	e2e.test(t, success, upTo(seeds), svc.label())
-	hashes := e2e.hashes(t, svc, seeds)
-	e2e.bazel(t, success, "shutdown")
-
 	m := outside(t)
-	for _, match := range regexp.MustCompile(`bazel_dep\(name = "(?:rules_go|gazelle)", version = `).FindAllString(m.read(t, "MODULE.bazel"), -1) {
-		version := regexp.MustCompile(regexp.QuoteMeta(match) + `"[^"]*"`)
-		m.edit(t, "MODULE.bazel", version.FindString(m.read(t, "MODULE.bazel")), version.FindString(module(checkout).read(t, "MODULE.bazel")))
+	for _, name := range []string{"rules_go", "gazelle"} {
+		dep := regexp.MustCompile(`bazel_dep\(name = "` + name + `".*`)
+		m.edit(t, "MODULE.bazel", dep.FindString(m.read(t, "MODULE.bazel")), dep.FindString(module(checkout).read(t, "MODULE.bazel")))
 	}
-	wantText(t, m.bazel(t, success, "mod", "graph", "--depth=1").stdout, "rules_go@0.60.0", "gazelle@0.47.0")
-	m.test(t, success, upTo(seeds), svc.label(), "//queue:seedfall_test")
-	m.wantHashes(t, svc, hashes)
+	m.test(t, success, "--check_direct_dependencies=error", upTo(20), svc.label(), "//queue:seedfall_test")
+	wantText(t, m.test(t, testFailed, "//svc:nosync_test").String(), "acknowledged write")
+	testOtherRepository(t, m)
 	testGazelle(t, m)
 }
 

@@ -63,6 +63,7 @@ func TestOutside(t *testing.T) {
 	t.Run("spaces", func(t *testing.T) { testSpaces(t, m) })
 	t.Run("attributes", func(t *testing.T) { testAttributes(t, m) })
 	t.Run("sources", func(t *testing.T) { testSources(t, m, hashes) })
+	t.Run("other repository", func(t *testing.T) { testOtherRepository(t, m) })
 	t.Run("bad input", func(t *testing.T) { testBadInput(t, m) })
 	t.Run("start", func(t *testing.T) { testStart(t, m) })
 	t.Run("tutorial", func(t *testing.T) { testTutorial(t, m) })

@@ -4,7 +4,7 @@ load("@bazel_skylib//lib:structs.bzl", "structs")
 
 visibility("//rules/...")
 
-_KNOWN_RULES_GO = "0.65.0"
+_KNOWN_RULES_GO = "0.60.0 to 0.65.0"
 
 def require(value, name, fields):
     """Fails unless value has every field.
