@@ -98,9 +98,9 @@ func (l *lowerer) control(in wasm.Instr) {
 }
 
 func (l *lowerer) lowerReturn() {
-	l.spillBelow(len(l.Signature.Results))
+	l.spillBelow(len(l.Results))
 	s := Stmt{Kind: Return}
-	for _, t := range l.Signature.Results {
+	for _, t := range l.Results {
 		s.A = l.pop(t)
 	}
 	l.effect(s)
