@@ -115,7 +115,7 @@ func (t *target) evaluate() error {
 	sources := config.Sources{Binaries: slices.Sorted(maps.Keys(t.mains)), Hints: hints}
 	var err error
 	if t.config == "" {
-		if sources.Config, err = t.store("go_test.jsonnet", defaults.GoTest); err != nil {
+		if sources.Config, err = t.store("default.jsonnet", defaults.GoTest); err != nil {
 			return err
 		}
 		sources.Roots = []string{filepath.Dir(sources.Config)}
