@@ -151,6 +151,7 @@ func testWorkspace(t *testing.T) {
 		t.Error("the module's files have changed")
 	}
 	wantText(t, m.seedfall(t, passed, test+" --run Example").stdout, "Go tests: 1 passed")
+	wantText(t, m.seedfall(t, passed, test+" --run Mistyped").stdout, `no Go test ran, as none matches "Mistyped"`)
 	wantText(t, m.seedfall(t, failed, test+" --tags special").stdout, "42, true", "seedfall replay ./app --tags special --seed 1")
 
 	// No change to an input leaves a stale pass.

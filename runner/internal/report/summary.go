@@ -128,6 +128,9 @@ func byFirstSeed(a, b *Failure) int {
 // Seconds is the virtual time of all runs together.
 func (s *Summary) Seconds() float64 { return float64(s.wholeSeconds) + seconds(s.fractions) }
 
+// HasGoTests reports whether any run has started a Go test.
+func (s *Summary) HasGoTests() bool { return len(s.goTests) > 0 }
+
 // Failures lists the distinct failures: the program's bugs before runs with no answer, and the most frequent first.
 // Those without a whole result come last.
 func (s *Summary) Failures() []*Failure {

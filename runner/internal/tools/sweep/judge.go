@@ -21,6 +21,7 @@ import (
 	"github.com/seedfall/seedfall/runner/internal/report/summaryfile"
 	"github.com/seedfall/seedfall/runner/internal/run/pool"
 	"github.com/seedfall/seedfall/runner/internal/status"
+	"github.com/seedfall/seedfall/runner/internal/text"
 )
 
 // Outputs says which files Judge writes. It skips those whose path is empty.
@@ -99,6 +100,9 @@ func Judge(ctx context.Context, m *manifest.Manifest, out Outputs, stdout, stder
 	}
 	// The log shows the failures shrunk, so it comes last. The warnings wait for it, since its first screen is for causes.
 	var warnings bytes.Buffer
+	if m.Test != nil && m.TestFilter != "" && !summary.HasGoTests() {
+		report.Warn(&warnings, "no Go test ran, as none matches "+text.Quote(m.TestFilter))
+	}
 	if out.Dir != "" {
 		out.write(ctx, m, summary, &collector, &warnings)
 	}
