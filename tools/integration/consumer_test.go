@@ -3,7 +3,8 @@
 package integration
 
 import (
-	"fmt"
+	"errors"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -53,16 +54,20 @@ func testSources(t *testing.T, m module, hashes []string) {
 
 // testOtherRepository runs a go_test of another module, which must start beside its data.
 func testOtherRepository(t *testing.T, m module) {
-	other := moduleOf(t, map[string]string{
+	// It lies within the module, as Bazel's sandbox hides the rest of /tmp.
+	defer func() { check(t, errors.Join(os.RemoveAll(m.path("other")), os.RemoveAll(m.path("theirs")))) }()
+	for name, text := range map[string]string{
 		"MODULE.bazel": `module(name = "other")` + "\n" + `bazel_dep(name = "rules_go", version = "0.60.0")`,
 		"p/BUILD.bazel": `load("@rules_go//go:def.bzl", "go_test")` + "\n" +
 			`go_test(name = "p_test", srcs = ["p_test.go"], data = ["input"], visibility = ["//visibility:public"])`,
 		"p/input": "",
 		"p/p_test.go": `package p; import ("os"; "testing")
 			func TestInput(t *testing.T) { if _, err := os.Stat("input"); err != nil { t.Fatal(err) } }`,
-	})
+	} {
+		m.write(t, "other/"+name, text)
+	}
 	before := m.read(t, "MODULE.bazel")
-	m.write(t, "MODULE.bazel", before+fmt.Sprintf("bazel_dep(name = \"other\")\nlocal_path_override(module_name = \"other\", path = %q)\n", other))
+	m.write(t, "MODULE.bazel", before+`bazel_dep(name = "other")`+"\n"+`local_path_override(module_name = "other", path = "other")`)
 	defer m.write(t, "MODULE.bazel", before)
 	m.write(t, "theirs/BUILD.bazel", `load("@seedfall//rules:defs.bzl", "seedfall_test")`+"\n"+
 		`seedfall_test(name = "sim", test = "@other//p:p_test", seeds = "1-2", tags = ["manual"])`)
