@@ -30,6 +30,7 @@ import (
 	"github.com/seedfall/seedfall/runner/internal/status"
 	"github.com/seedfall/seedfall/runner/internal/text"
 	"github.com/seedfall/seedfall/runner/internal/tools/pin"
+	"github.com/seedfall/seedfall/runner/internal/tools/session"
 	"github.com/seedfall/seedfall/runner/internal/tools/sweep"
 )
 
@@ -55,12 +56,11 @@ func testCommand(chosen *manifest.Engine) *cobra.Command {
 		Example: "  seedfall test ./...\n  seedfall test ./store --run Recovery --race --seeds 1-1000\n" +
 			"  seedfall test --config sim.jsonnet --binary server=./cmd/server --binary client=./cmd/client",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			const maxJobs = 1024
 			if s.seeds, err = seeds.Parse(spec); err != nil {
 				return status.Badf("--seeds: %w", err)
 			}
-			if s.jobs < 1 || s.jobs > maxJobs {
-				return status.Badf("--jobs must be from 1 to %d", maxJobs)
+			if err := session.CheckJobs(s.jobs); err != nil {
+				return err
 			}
 			if err := f.check(args); err != nil {
 				return err

@@ -78,7 +78,8 @@ func (c *Cache) Entry(key Key, fill func(dir string) error) (string, error) {
 	if err := os.Chtimes(dir, now, now); !errors.Is(err, fs.ErrNotExist) {
 		return dir, err
 	}
-	scratch, err := c.Scratch()
+	c.grown.Store(true)
+	scratch, err := os.MkdirTemp(filepath.Join(c.dir, entries), scratchPrefix)
 	if err != nil {
 		return "", err
 	}
@@ -92,12 +93,6 @@ func (c *Cache) Entry(key Key, fill func(dir string) error) (string, error) {
 		}
 	}
 	return dir, nil
-}
-
-// Scratch returns an empty directory, which lasts at least until the cache is closed.
-func (c *Cache) Scratch() (string, error) {
-	c.grown.Store(true)
-	return os.MkdirTemp(filepath.Join(c.dir, entries), scratchPrefix)
 }
 
 // Add gives an entry a further file, which appears whole.

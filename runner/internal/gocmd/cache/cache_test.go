@@ -85,8 +85,9 @@ func TestTheLastToCloseRemovesWhatWasUsedLongestAgo(t *testing.T) {
 	wantEntries(t, dir, "a", "b", "c", "d")
 
 	use(t, second, "a")
-	if _, err := second.Scratch(); err != nil {
-		t.Fatal(err)
+	// A failed Add leaves its scratch file behind.
+	if second.Add(filepath.Join(dir, "absent", "file"), nil) == nil {
+		t.Fatal("a file was added to no entry")
 	}
 	closeCache(t, second)
 	wantEntries(t, dir, "a", "d")

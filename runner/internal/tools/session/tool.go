@@ -79,15 +79,24 @@ func CheckRunFlags(seed, schedule string, required bool) error {
 	return nil
 }
 
+// CheckJobs checks the value of --jobs.
+func CheckJobs(jobs int) error {
+	const maxJobs = 1024
+	if jobs < 1 || jobs > maxJobs {
+		return status.Badf("--jobs must be from 1 to %d", maxJobs)
+	}
+	return nil
+}
+
 func (t *Tool) start(ctx context.Context, f *flags, s *Session) (err error) {
-	const leastMemory, maxMemory, maxJobs = 256, 1 << 24, 1024
+	const leastMemory, maxMemory = 256, 1 << 24
 	if err := CheckRunFlags(f.seed, f.schedule, t.NeedsRun); err != nil {
 		return err
 	}
-	switch {
-	case f.jobs < 1 || f.jobs > maxJobs:
-		return status.Badf("--jobs must be from 1 to %d", maxJobs)
-	case f.memory < leastMemory || f.memory > maxMemory:
+	if err := CheckJobs(f.jobs); err != nil {
+		return err
+	}
+	if f.memory < leastMemory || f.memory > maxMemory {
 		return status.Badf("--memory must be from %d to %d (MiB)", leastMemory, maxMemory)
 	}
 	if t.Check != nil {
