@@ -1,6 +1,7 @@
 """The seedfall_test macro."""
 
 load("//rules/private/toolchain:compat.bzl", "compat_group")
+load("//rules/private/toolchain:priority.bzl", "FORCE_TOOLCHAINS")
 load(":debug.bzl", "seedfall_debug")
 load(":default.bzl", "default_config")
 load(":doctor.bzl", "seedfall_doctor")
@@ -101,6 +102,7 @@ def seedfall_test(
         "binary_names": binary_names + ["test" for _ in tests],
         "compat": compat,
         "compat_overlay": compat_overlay,
+        "force_toolchains": FORCE_TOOLCHAINS,
         "race": race,
         "test_name": name,
         "visibility": kwargs.get("visibility"),
@@ -114,6 +116,7 @@ def seedfall_test(
         compat_overlay = compat_overlay,
         config = config or default_config(name, binaries.keys(), test, **helper),
         config_is_default = not config,
+        force_toolchains = FORCE_TOOLCHAINS,
         net_overlay = net_overlay,
         race = race,
         test = tests,

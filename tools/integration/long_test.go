@@ -23,13 +23,18 @@ func TestOldestBazel(t *testing.T) {
 	testTutorial(t, m)
 }
 
-// TestOldestRulesGoAndGazelle compares no hashes, since each version of rules_go links a slightly different program.
-func TestOldestRulesGoAndGazelle(t *testing.T) {
-	m := outside(t)
+// useOldestRules asks for the rules_go and gazelle that seedfall does.
+func (m module) useOldestRules(t *testing.T) {
 	for _, name := range []string{"rules_go", "gazelle"} {
 		dep := regexp.MustCompile(`bazel_dep\(name = "` + name + `".*`)
 		m.edit(t, "MODULE.bazel", dep.FindString(m.read(t, "MODULE.bazel")), dep.FindString(module(checkout).read(t, "MODULE.bazel")))
 	}
+}
+
+// TestOldestRulesGoAndGazelle compares no hashes, since each version of rules_go links a slightly different program.
+func TestOldestRulesGoAndGazelle(t *testing.T) {
+	m := outside(t)
+	m.useOldestRules(t)
 	m.test(t, success, "--check_direct_dependencies=error", upTo(20), svc.label(), "//queue:seedfall_test")
 	wantText(t, m.test(t, testFailed, "//svc:nosync_test").String(), "acknowledged write")
 	testOtherRepository(t, m)

@@ -1,6 +1,5 @@
 """Moves the build into and out of the configuration that guests are built in."""
 
-load("@seedfall_bazel//:version.bzl", "HAS_TEST_TOOLCHAINS")
 load(":compat.bzl", "CompatInfo")
 
 visibility("//rules/...")
@@ -8,12 +7,9 @@ visibility("//rules/...")
 _PLATFORMS = "//command_line_option:platforms"
 _EXTRA_TOOLCHAINS = "//command_line_option:extra_toolchains"
 
-# These toolchains are not registered, since rules_go's own match the same platforms, and would win in some users' modules.
-_TOOLCHAINS = [
-    str(Label(":%s_files_%s" % (files, kind)))
-    for files in ["linux", "wasip1"]
-    for kind in (["toolchain", "tests"] if HAS_TEST_TOOLCHAINS else ["toolchain"])
-]
+# rules_go's own toolchains match the same platforms. Where they come first, ours are forced. That reaches the tools which
+# generate code too, and so Bazel builds those a second time.
+_TOOLCHAINS = [str(Label(":%s_files_toolchain" % files)) for files in ["linux", "wasip1"]]
 
 _COMPAT = str(Label(":compat"))
 _DEBUG = str(Label(":debug"))
@@ -24,6 +20,7 @@ _NO_COMPAT = Label(":no_compat")
 GUEST_ATTRS = {
     "compat": attr.label(providers = [CompatInfo], doc = "Amendments to the files of packages."),
     "compat_overlay": attr.bool(default = True, doc = "Whether packages are compiled from their Linux files."),
+    "force_toolchains": attr.bool(default = True, doc = "Whether rules_go's toolchains would otherwise be chosen over ours."),
     "race": attr.bool(doc = "Whether packages are compiled for the race detector."),
 }
 
@@ -51,7 +48,7 @@ def _users_toolchains(settings):
 def _to_guest_impl(settings, attr):
     return _PINNED | {
         _COMPAT: attr.compat or _NO_COMPAT,
-        _EXTRA_TOOLCHAINS: _users_toolchains(settings) + _TOOLCHAINS,  # The last have priority.
+        _EXTRA_TOOLCHAINS: _users_toolchains(settings) + (_TOOLCHAINS if attr.force_toolchains else []),  # The last have priority.
         _PLATFORMS: str(Label(":linux_files_platform" if attr.compat_overlay else ":wasip1_files_platform")),
         _RACE: attr.race or settings[_RACE],
     }
@@ -60,6 +57,16 @@ to_guest = transition(
     implementation = _to_guest_impl,
     inputs = [_EXTRA_TOOLCHAINS, _RACE],
     outputs = [_COMPAT, _EXTRA_TOOLCHAINS, _PLATFORMS, _RACE] + _PINNED.keys(),
+)
+
+def _to_platform_impl(_settings, attr):
+    return _PINNED | {_PLATFORMS: str(attr.platform)}
+
+# As to_guest, but it leaves the choice of toolchains to Bazel.
+to_platform = transition(
+    implementation = _to_platform_impl,
+    inputs = [],
+    outputs = [_PLATFORMS] + _PINNED.keys(),
 )
 
 def _to_image_impl(settings, attr):

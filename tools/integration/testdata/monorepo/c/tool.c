@@ -1,0 +1,3 @@
+#include "c/twice.h"
+
+int main(void) { return twice(0); }

@@ -1,0 +1,3 @@
+"""A file cannot export a built-in name as itself."""
+
+NativeProtoInfo = ProtoInfo

@@ -1,0 +1,3 @@
+"""A stand-in."""
+
+proto_common = proto_common_do_not_use

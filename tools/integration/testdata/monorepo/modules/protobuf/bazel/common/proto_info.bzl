@@ -1,0 +1,5 @@
+"""A stand-in."""
+
+load(":native.bzl", "NativeProtoInfo")
+
+ProtoInfo = NativeProtoInfo

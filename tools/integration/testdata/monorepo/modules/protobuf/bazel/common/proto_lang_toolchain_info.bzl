@@ -1,0 +1,3 @@
+"""A stand-in."""
+
+ProtoLangToolchainInfo = proto_common_do_not_use.ProtoLangToolchainInfo

@@ -1,0 +1,3 @@
+"""A stand-in."""
+
+proto_library = native.proto_library

@@ -1,0 +1,4 @@
+{
+  nodes: { server: { binary: 'server' } },
+  workload: { binary: 'client' },
+}
