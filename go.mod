@@ -9,12 +9,14 @@ require (
 
 require (
 	github.com/google/go-dap v0.12.0
+	github.com/jackc/pgx/v5 v5.0.0
+	golang.org/x/net v0.47.0
 	golang.org/x/term v0.41.0
 )
 
 require (
 	github.com/anishathalye/porcupine v1.3.1
-	github.com/cockroachdb/datadriven v1.0.2 // indirect
+	github.com/cockroachdb/datadriven v1.0.2
 	github.com/pmezard/go-difflib v1.0.0
 	olympos.io/encoding/edn v0.0.0-20201019073823-d3554ca0b0a3
 )

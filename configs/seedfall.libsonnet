@@ -35,6 +35,7 @@
     corruption: { bit_rot_per_sec: 0.02, lost_write: 0.0005, misdirected_write: 0.0005 },
     dns: { dns_slow_per_sec: 0.03, dns_fail_per_sec: 0.03 },
     addresses: { new_address_per_sec: 0.02, reused_address_per_sec: 0.02, dns_stale_per_sec: 0.05 },
+    requests: { lost_answer: 0.02, late_request: 0.01, http_error: 0.02 },
     descriptors: { fd_exhaustion_per_sec: 0.02 },
     strict_disk: { fs_model: 'page_independent', strict_dirs: true, torn_writes: true },
   },
@@ -87,6 +88,9 @@
     'udp_duplicate',
     'udp_reorder',
     'buggify',
+    'lost_answer',
+    'late_request',
+    'http_error',
   ],
 
   // The same faults, `factor` times as often.

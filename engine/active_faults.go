@@ -15,6 +15,8 @@ type activeFaults struct {
 	lastID int64
 	// disturbedAt is when a fault last ended, a node last started or an operator last acted.
 	disturbedAt plan.Duration
+	// endedAt is when a fault last ended.
+	endedAt plan.Duration
 }
 
 type activeFault struct {
@@ -39,6 +41,7 @@ func (a *activeFaults) end(match func(*activeFault) bool) {
 		a.list = slices.Delete(a.list, i, i+1)
 		i--
 		a.noteDisturbance()
+		a.endedAt = a.env.Now
 		if f.Kind != plan.GoroutinePause {
 			a.env.Faults.Healed(a.env.Now, centre(&f.Fault))
 		}

@@ -45,6 +45,7 @@ const (
 	taskEndSharedStart
 	taskLiveness
 	taskSetupDeadline
+	taskSymptom
 	taskNothing
 )
 

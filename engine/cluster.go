@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -34,17 +33,22 @@ type cluster struct {
 	// sharing is whether the shared start is still running. Until it ends, the run's own seed is nowhere but in seed.
 	sharing bool
 	seed    uint64
+	// start is how much later than kernel.Epoch the run starts.
+	start plan.Duration
+	// certifies is whether disks have certificates. Only worlds that could use them pay for that.
+	certifies bool
 }
 
 func newCluster(setup Setup) cluster {
 	p, names := setup.Plan, setup.Plan.Machines()
 	c := cluster{setup: &setup, plan: p, wakes: queue.NewTournament(len(names)), sharing: p.SharedStart, seed: setup.Seed}
+	c.start, c.certifies = startOf(p), !setup.preparesImage && setup.anyGuest(func(g *Guest) bool { return g.image != nil || g.hasX509 })
 	if c.sharing {
 		setup.Seed = sharedSeed
 	}
 	c.env = &kernel.Env{
 		Seed: setup.Seed, Names: names, Unsupported: map[string]int{}, Trace: trace.Recorder{Sink: setup.Trace}, NoNet: setup.NoNet,
-		Net: newNetwork(p, setup.Seed, names),
+		Net: newNetwork(p, setup.Seed, names), Requests: newRequests(&setup, names),
 	}
 	for _, name := range slices.Sorted(maps.Keys(setup.Guests)) {
 		if g := setup.Guests[name]; g == nil || g.image == nil {
@@ -70,10 +74,11 @@ func newCluster(setup Setup) cluster {
 		n := &node{config: &config, program: config.Program, restarts: rng.New(c.env.Seed, "restart", name)}
 		n.image, _ = c.imageOf(name) // attachImages reports an error.
 		if n.image == nil && len(config.Files) == 0 {
-			n.Host = kernel.NewHost(c.env, i, &config.Faults, kernel.CopyDisk(common(), &config.Faults, p.Limits.Disk, hostnameFile(name)))
+			n.Host = kernel.NewHost(c.env, i, &config.Faults, kernel.CopyDisk(common(), &config.Faults, p.Limits.Disk, c.stamped(c.ownFiles(name))))
 		} else {
 			n.Host = kernel.NewHost(c.env, i, &config.Faults, c.newDisk(name, n, system))
 		}
+		n.Clock.Start = c.start
 		n.Boot()
 		c.nodes = append(c.nodes, n)
 	}
@@ -96,6 +101,7 @@ func newNetwork(p *plan.Plan, seed uint64, names []string) *network.Network {
 func (c cluster) clone() cluster {
 	env := *c.env
 	env.Faults, env.Net, env.Unsupported = env.Faults.Clone(), env.Net.Clone(), maps.Clone(env.Unsupported)
+	env.Requests = env.Requests.Clone()
 	c.env, c.wakes, c.running, c.nodes = &env, c.wakes.Clone(), nil, slices.Clone(c.nodes)
 	for i, n := range c.nodes {
 		c.nodes[i] = n.clone(&env)
@@ -241,45 +247,4 @@ func (c *cluster) reseed(seed uint64) {
 			p.executor.Reseed()
 		}
 	}
-}
-
-// systemFiles returns what every disk has.
-func (c *cluster) systemFiles() map[string][]byte {
-	hosts := []byte("127.0.0.1 localhost\n::1 localhost\n")
-	for i, name := range c.env.Names {
-		if address, _ := network.Addresses(i); !c.env.Net.ServesNames() {
-			hosts = fmt.Appendf(hosts, "%s %s\n", address, name)
-		}
-	}
-	files := map[string][]byte{
-		"/etc/hosts":         hosts,
-		"/etc/nsswitch.conf": []byte("hosts: files dns\n"),
-		"/etc/resolv.conf":   []byte("nameserver " + network.Resolver.Addr().String() + "\n"),
-		"/etc/passwd":        []byte("root:x:0:0:root:/root:/bin/sh\n"),
-		"/etc/group":         []byte("root:x:0:\n"),
-	}
-	for _, name := range c.env.Binaries {
-		files[kernel.Programs+name] = nil
-	}
-	maps.Copy(files, c.setup.Data)
-	return files
-}
-
-func hostnameFile(name string) map[string][]byte {
-	return map[string][]byte{"/etc/hostname": []byte(name + "\n")}
-}
-
-func (c *cluster) newDisk(name string, n *node, system map[string][]byte) *disk.Disk {
-	files := maps.Clone(system)
-	if n.image != nil {
-		maps.DeleteFunc(files, func(path string, _ []byte) bool { return c.setup.Data[path] == nil && n.image.Has(path) })
-	}
-	maps.Copy(files, hostnameFile(name))
-	for path, text := range n.config.Files {
-		files[path] = []byte(text)
-	}
-	if n.image != nil {
-		return n.image.NewDisk(&n.config.Faults, c.plan.Limits.Disk, files)
-	}
-	return kernel.NewDisk(&n.config.Faults, c.plan.Limits.Disk, files)
 }

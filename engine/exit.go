@@ -40,6 +40,7 @@ func (s *supervisor) ended(n *node, p *process) {
 	case p.role >= roleWorkload:
 		s.progress.clientPassed()
 	case (p.state == stopping || end.OOMSize > 0) && r.Class == Exit:
+		s.judge.symptoms.exited(n, p, r.Message)
 		s.comeBack(n, p.downFor)
 	case clean && p.role == roleChecker:
 		s.launch(n, roleServer, &n.program)
@@ -47,6 +48,7 @@ func (s *supervisor) ended(n *node, p *process) {
 		s.stayDown(n)
 	case clean, n.config.MayExitOnIOError && p.SawIOError, p.lostChild && r.Class == Exit && end.Cause == kernel.Exited,
 		p.role == roleServer && r.Class == Exit && slices.Contains(n.config.ExpectedExits, exitCode(end)):
+		s.judge.symptoms.exited(n, p, r.Message)
 		s.comeBack(n, 0)
 	default:
 		if p.role == roleChecker {

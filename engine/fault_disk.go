@@ -23,7 +23,9 @@ func init() {
 }
 
 // exposed reports whether faults may strike a node's disk, which needs no power for it. They leave a checker alone.
-func (n *node) exposed() bool { return n.wanted() && (!n.running() || n.serving()) }
+func (n *node) exposed() bool {
+	return n.wanted() && (!n.running() || n.serving()) && !n.config.Reliable
+}
 
 func applyBitRot(_ *supervisor, n *node, f *plan.Fault) string {
 	if !n.exposed() {

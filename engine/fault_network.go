@@ -206,6 +206,7 @@ func applyReset(s *supervisor, n *node, f *plan.Fault) string {
 	if !found {
 		return ""
 	}
+	s.env.BreakConnection(&connection, f.Kind)
 	return "connection reset: " + describeConnection(s.cluster, n, &connection)
 }
 
@@ -214,6 +215,7 @@ func applyBlackhole(s *supervisor, n *node, f *plan.Fault) string {
 	if !found {
 		return ""
 	}
+	s.env.BreakConnection(&connection, f.Kind)
 	return "connection silently dropped: " + describeConnection(s.cluster, n, &connection)
 }
 

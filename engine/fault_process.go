@@ -44,7 +44,7 @@ func applyClusterCrash(s *supervisor, _ *node, f *plan.Fault) string {
 		// Machines do not all boot equally fast.
 		own := plan.Fault{At: f.At, Kind: plan.Crash, Node: n.Name, Salt: uint32(stream.Uint64())}
 		downFor := f.For + between(&stream, plan.Range{Max: f.For / 2})
-		if !n.wanted() || n.power == powerOff {
+		if !n.wanted() || n.power == powerOff || n.config.Reliable {
 			continue
 		}
 		struck = true

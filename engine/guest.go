@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"bytes"
+
 	"github.com/seedfall/seedfall/engine/internal/machine"
 	"github.com/seedfall/seedfall/engine/internal/wasm"
 	"github.com/seedfall/seedfall/internal/image"
@@ -42,6 +44,8 @@ type Guest struct {
 	marks   wasm.Coverage
 	// image is set instead of program for a Linux program.
 	image *guestImage
+	// hasX509 and ordersRequestFaults say that it has linked crypto/x509, and a function of sim that directs a fault at a request.
+	hasX509, ordersRequestFaults bool
 }
 
 // LoadGuest loads what Prepare returned, or what seedfall_image has stored. It compiles the former, unless Precompile
@@ -63,7 +67,12 @@ func (o LoadOptions) LoadGuest(prepared []byte, dir string) (*Guest, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Guest{program: program, marks: wasm.Coverage{Address: guest.Coverage.Address, Count: guest.Coverage.Count}}, nil
+	// The data has the name of every function that was linked, for tracebacks.
+	links := func(name string) bool { return bytes.Contains(guest.Data, []byte(name)) }
+	return &Guest{
+		program: program, marks: wasm.Coverage{Address: guest.Coverage.Address, Count: guest.Coverage.Count},
+		hasX509: links("crypto/x509.init"), ordersRequestFaults: links("/sim.strikeNext"),
+	}, nil
 }
 
 // Precompiled reports whether LoadGuest found the native code in its directory.

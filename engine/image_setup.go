@@ -27,7 +27,7 @@ func PrepareImage(m *image.Image, setup []string, sink func(trace.Event)) (*imag
 	defer guest.image.Close()
 	p := plan.Default()
 	p.Workload.Binary, p.Duration, p.Limits.Busy = "setup", setupTime, setupTime
-	w := New(Setup{Plan: &p, Guests: map[string]*Guest{"setup": guest}, Trace: sink})
+	w := New(Setup{Plan: &p, Guests: map[string]*Guest{"setup": guest}, Trace: sink, preparesImage: true})
 	defer w.Close()
 	result, err := w.Run()
 	if err != nil || result.Verdict != Pass {

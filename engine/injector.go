@@ -45,7 +45,7 @@ func (in *injector) inject(f plan.Fault) { in.injectAround(f, "") }
 // injectAround applies a timed fault. If it is a partition that has yet to be drawn, focus is the node to cut off, or "".
 func (in *injector) injectAround(f plan.Fault, focus string) {
 	h, n := handlers[f.Kind], in.named(f.Node)
-	if h.apply == nil || (n == nil) != f.Kind.OfWorld() || in.isClient(n) {
+	if h.apply == nil || (n == nil) != f.Kind.OfWorld() || in.isClient(n) || n != nil && n.config.Spared(f.Kind.Spec()) {
 		return
 	}
 	if !in.env.Faults.Following() && !in.draw(n, &f, focus) {
@@ -149,7 +149,9 @@ func (in *injector) injectAtStart() {
 
 // stopFaults ends all faults, for good.
 func (in *injector) stopFaults() {
-	in.env.Faults.Stop()
+	if in.env.Faults.Stop(); in.env.Requests != nil {
+		in.env.Requests.Orders = nil
+	}
 	in.active.end(func(*activeFault) bool { return true })
 	for _, n := range in.servers() {
 		if n.goal == goalHeld {
@@ -160,7 +162,7 @@ func (in *injector) stopFaults() {
 
 // buggify answers a call of sim.Buggify.
 func (in *injector) buggify(n *node, site string) reply {
-	if n.Config.Buggify == 0 || in.isClient(n) {
+	if n.Config.Buggify == 0 || in.isClient(n) || n.config.Reliable {
 		return reply{Never: true}
 	}
 	if stream := rng.New(in.setup.Seed, "buggify site", site); stream.Bool() {

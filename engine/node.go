@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/seedfall/seedfall/engine/internal/kernel"
@@ -39,6 +40,7 @@ type node struct {
 	// restarts draws the delays before it boots again, and restartLoop counts those that were very short.
 	restarts    rng.Stream
 	restartLoop restartLoop
+	failures    failureStreak
 }
 
 // goal is the state that a node's supervisor is working toward.
@@ -109,7 +111,9 @@ var stopSignals = []string{"SIGINT", "SIGQUIT", "SIGTERM"}
 // signal sends one of plan.Signals. The supervisor must then update the node.
 func (n *node) signal(name string) {
 	if p := n.main(); n.serving() {
-		p.Signal(plan.Signals[name])
+		if p.Signal(plan.Signals[name]); name == "SIGTERM" || name == "SIGINT" {
+			p.toldAt = cmp.Or(p.toldAt, n.Env.Now)
+		}
 		if p.executor.Over() || slices.Contains(stopSignals, name) {
 			p.expectEnd(0)
 		}

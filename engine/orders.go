@@ -53,6 +53,8 @@ func (o *operator) order(from *node, r *request) (reply, error) {
 	case "calm":
 		from.Record(trace.Fields{Type: trace.TypeFaultsStop})
 		o.stopFaults()
+	case "strike":
+		return reply{}, o.orderRequestFault(nodes, r)
 	case "heal":
 		o.active.end(func(f *activeFault) bool { return len(f.Cuts) > 0 })
 	case "partition":
@@ -85,7 +87,7 @@ func (o *operator) resolve(r *request) ([]*node, error) {
 		switch n := o.named(name); {
 		case n == nil:
 			return nil, fmt.Errorf("there is no node %.80q; there are %s", name, listNames(o.env.Names))
-		case o.isClient(n) && r.Do != "partition":
+		case o.isClient(n) && r.Do != "partition" && r.Do != "strike":
 			return nil, fmt.Errorf("%s is a machine of the workload, which can only be partitioned", name)
 		case slices.Contains(nodes, n):
 			return nil, fmt.Errorf("%s is named twice", name)

@@ -19,6 +19,8 @@ type process struct {
 	state processState
 	// readyAt is when it became ready. It may be later than the world's time, since a process runs ahead.
 	readyAt plan.Duration
+	// startedAt is when it started, and toldAt when it was first sent SIGTERM or SIGINT, or 0.
+	startedAt, toldAt plan.Duration
 	// lostChild is whether a fault has killed another process of its node. It may well exit then, as a script would.
 	lostChild bool
 	// downFor is how long its node stays down once it has stopped as it was told to, or 0 for a drawn time.

@@ -83,6 +83,7 @@ func (w *World) judgeRaces() error {
 
 	setup := *w.cluster.setup
 	setup.Seed, setup.Schedule, setup.Trace, setup.Coverage = w.cluster.seed, w.judge.result.Faults, nil, false
+	setup.Requests = false
 	again := New(setup)
 	defer again.Close()
 	again.races.first = first
@@ -111,15 +112,5 @@ func suppressed(p *plan.Plan, stack []wasm.Frame) bool {
 
 // matchesWildcard reports whether a pattern matches all of a name. A * matches any text, except in a receiver: "(*T)".
 func matchesWildcard(pattern, name string) bool {
-	parts := strings.Split(strings.ReplaceAll(pattern, "(*", "(\x00"), "*")
-	rest, ok := strings.CutPrefix(strings.ReplaceAll(name, "(*", "(\x00"), parts[0])
-	if len(parts) == 1 {
-		return ok && rest == ""
-	}
-	for _, part := range parts[1 : len(parts)-1] {
-		var found bool
-		_, rest, found = strings.Cut(rest, part)
-		ok = ok && found
-	}
-	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
+	return plan.Matches(strings.ReplaceAll(pattern, "(*", "(\x00"), strings.ReplaceAll(name, "(*", "(\x00"))
 }

@@ -54,6 +54,8 @@ type Result struct {
 	Races []DataRace `json:"races,omitempty"`
 	// Loops has the latest tight loop of each machine that had one.
 	Loops []Loop `json:"loops,omitempty"`
+	// Symptoms are the signs of bugs that the run had, in order.
+	Symptoms []Symptom `json:"symptoms,omitempty"`
 	// Leaks are the goroutines that can never run again, with deadlocks first.
 	Leaks []LeakGroup `json:"leaks,omitempty"`
 	// LeaksUnchecked lists the machines on which the search for them could not be finished.
@@ -91,9 +93,10 @@ const (
 	Isolation       Class = "isolation"
 	Race            Class = "race"
 	Leak            Class = "leak"
+	Symptomatic     Class = "symptom" // one that the plan's FailOn names
 )
 
 // Classes lists every Class.
 func Classes() []Class {
-	return []Class{Panic, Exit, Deadlock, Assertion, Liveness, Linearizability, Isolation, Race, Leak}
+	return []Class{Panic, Exit, Deadlock, Assertion, Liveness, Linearizability, Isolation, Race, Leak, Symptomatic}
 }

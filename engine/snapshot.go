@@ -63,7 +63,7 @@ func (w *World) clone() *World {
 	c := *w
 	c.tracer = nil
 	c.cluster, c.properties = w.cluster.clone(), w.properties.clone()
-	c.races = w.races.clone()
+	c.races, c.symptoms.list = w.races.clone(), slices.Clone(w.symptoms.list)
 	c.agenda.tasks = w.agenda.tasks.Clone()
 	c.active.list = slices.Clone(w.active.list)
 	c.history.events = slices.Clip(w.history.events)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -89,7 +90,7 @@ func (s *supervisor) launch(n *node, r role, program *plan.Program) {
 	}
 	n.Record(event)
 
-	p, environ := &process{binary: program.Binary, role: r}, s.environ(n, program, guest.image)
+	p, environ := &process{binary: program.Binary, role: r, startedAt: s.env.Now}, s.environ(n, program, guest.image)
 	if guest.image != nil {
 		p.Process = n.StartImage(guest.image.command(program.Args), environ)
 	} else {
@@ -214,6 +215,7 @@ func (s *supervisor) losePower(n *node, f *plan.Fault, downFor plan.Duration) st
 func (s *supervisor) terminate(n *node, downFor plan.Duration) {
 	s.judge.findLeaks(n)
 	n.main().expectEnd(downFor)
+	n.main().toldAt = cmp.Or(n.main().toldAt, s.env.Now)
 	n.main().Signal(kernel.SIGTERM)
 	s.agenda.forNode(n.Config.TermGrace, taskKill, n)
 	s.countDown()
@@ -229,6 +231,7 @@ func (s *supervisor) signal(n *node, name string) {
 
 func (s *supervisor) killAfterGrace(n *node) {
 	n.Record(trace.Fields{Type: trace.TypeGraceOver, Number: int64(n.Config.TermGrace)})
+	s.judge.symptoms.graceOver(n)
 	s.judge.findLeaks(n)
 	n.main().Signal(kernel.SIGKILL)
 	s.update(n)

@@ -32,6 +32,20 @@ type Setup struct {
 	Coverage bool
 	// Trace, if set, is given every event.
 	Trace func(trace.Event)
+	// Requests asks for events of the Kind trace.Request too. They change nothing about the run.
+	Requests bool
+
+	// preparesImage keeps out of the disk what belongs to one machine, and not to an image.
+	preparesImage bool
+}
+
+func (s *Setup) anyGuest(is func(*Guest) bool) bool {
+	for _, g := range s.Guests {
+		if g != nil && is(g) {
+			return true
+		}
+	}
+	return false
 }
 
 // World is one run. It belongs to one goroutine at a time.
@@ -45,6 +59,7 @@ type World struct {
 	properties properties
 	history    historyLog
 	races      raceLog
+	symptoms   symptomLog
 	judge      judge
 	supervisor supervisor
 	injector   injector
@@ -85,6 +100,8 @@ func (w *World) link() {
 	c.env.Listener = (*hooks)(w)
 	w.agenda.env, w.active.cluster, w.coverage.cluster = c.env, c, c
 	w.judge.cluster, w.judge.agenda, w.judge.coverage, w.judge.properties, w.judge.history = c, &w.agenda, &w.coverage, &w.properties, &w.history
+
+	w.symptoms.cluster, w.symptoms.agenda, w.symptoms.active, w.judge.symptoms = c, &w.agenda, &w.active, &w.symptoms
 
 	s := &w.supervisor
 	s.cluster, s.agenda, s.active, s.coverage, s.judge = c, &w.agenda, &w.active, &w.coverage, &w.judge
@@ -183,6 +200,8 @@ func (w *World) do(t task) {
 		}
 	case taskAdvance, taskDeadline, taskSetupDeadline, taskStartFaults, taskStopFaults:
 		w.phases.do(t)
+	case taskSymptom:
+		w.judge.finish(w.symptoms.failure())
 	case taskNothing:
 	}
 }
@@ -194,4 +213,10 @@ func (h *hooks) Horizon() plan.Duration { return (*World)(h).horizon() }
 
 func (h *hooks) ReceiveLine(p *kernel.Process, line []byte) {
 	h.inbox.hear(h.cluster.nodes[p.Host.Index], p, line)
+}
+
+func (h *hooks) ReceiveLog(host *kernel.Host, line string) {
+	if h.judge.result == nil {
+		h.symptoms.readLine(h.cluster.nodes[host.Index], line)
+	}
 }

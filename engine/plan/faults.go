@@ -33,6 +33,9 @@ type Faults struct {
 	PartitionDuration Range   `json:"partition_duration"`
 	PartitionShapes   []Shape `json:"partition_shapes"`
 
+	// Requests, unless it is empty, has the only requests for which faults are drawn.
+	Requests []RequestScope `json:"requests"`
+
 	// UseDNS has the resolver serve the machines' names even if no fault needs that. See Plan.UsesDNS.
 	UseDNS bool `json:"use_dns"`
 	// DNSSlowPerSec delays the resolver's answers by DNSSlowLatency, on every machine.
@@ -136,6 +139,12 @@ type NodeFaults struct {
 	UDPDuplicate Chance `json:"udp_duplicate"`
 	UDPReorder   Chance `json:"udp_reorder"`
 
+	// LostAnswer, LateRequest and HTTPError strike the requests that other machines make of the node.
+	LostAnswer       Chance `json:"lost_answer"`
+	LateRequest      Chance `json:"late_request"`
+	LateRequestDelay Range  `json:"late_request_delay"`
+	HTTPError        Chance `json:"http_error"`
+
 	// ClockSkew bounds how far the wall clock starts from true time, either way.
 	ClockSkew Duration `json:"clock_skew"`
 	// ClockDrift bounds how fast the wall clock gains or loses, as a fraction: 0.001 is a millisecond a second.
@@ -156,6 +165,7 @@ func DefaultFaults() Faults {
 		Timing:          defaultTiming(),
 		Latency:         Range{100 * Microsecond, 1 * Millisecond},
 		PartitionShapes: []Shape{ShapeOneNode, ShapeHalves, ShapeBridge, ShapeMajoritiesRing, ShapeRandomGroups},
+		Requests:        []RequestScope{},
 		NodeFaults: NodeFaults{
 			RestartDelay: Range{50 * Millisecond, 500 * Millisecond},
 			FSModel:      Ext4Ordered,

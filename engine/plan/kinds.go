@@ -39,12 +39,16 @@ const (
 
 // The modes, each of one Kind.
 const (
-	ModeEMFILE   Mode = "emfile"   // FDExhaustion: of the process
-	ModeENFILE   Mode = "enfile"   // FDExhaustion: of the machine
-	ModeDevice   Mode = "device"   // DiskHang: only the calls that need the device block
-	ModeJournal  Mode = "journal"  // DiskHang: so does every change, behind a commit of the journal
-	ModeServFail Mode = "servfail" // DNSFail
-	ModeTimeout  Mode = "timeout"  // DNSFail: there is no answer
+	ModeEMFILE    Mode = "emfile"    // FDExhaustion: of the process
+	ModeENFILE    Mode = "enfile"    // FDExhaustion: of the machine
+	ModeDevice    Mode = "device"    // DiskHang: only the calls that need the device block
+	ModeJournal   Mode = "journal"   // DiskHang: so does every change, behind a commit of the journal
+	ModeServFail  Mode = "servfail"  // DNSFail
+	ModeTimeout   Mode = "timeout"   // DNSFail: there is no answer
+	ModeClose     Mode = "close"     // LostAnswer: the caller reads the end of the stream
+	ModeReset     Mode = "reset"     // LostAnswer: the caller's connection is reset
+	ModeUnhandled Mode = "unhandled" // HTTPError: the request never reaches the server
+	ModeHandled   Mode = "handled"   // HTTPError: the error replaces the server's answer
 )
 
 const (
@@ -72,6 +76,9 @@ const (
 	UDPDuplicate     Kind = "udp_duplicate"
 	UDPReorder       Kind = "udp_reorder"
 	Buggify          Kind = "buggify"
+	LostAnswer       Kind = "lost_answer"
+	LateRequest      Kind = "late_request"
+	HTTPError        Kind = "http_error"
 )
 
 const (
@@ -156,32 +163,32 @@ var specs = []Spec{
 	{Kind: Scribble, Scope: ScopeWorld, Key: Key{Name: "scribble_per_sec", Doc: "Garbage written over redundant data, never over every copy."}},
 
 	{
-		Kind: Partition, Scope: ScopeWorld, Cuts: true,
+		Kind: Partition, OnTheWire: true, Scope: ScopeWorld, Cuts: true,
 		Key:   Key{Name: "partition_per_sec", Doc: "Partitions of the network."},
 		Lasts: lasts("partition_duration", "How long a partition lasts."),
 	},
 	{
-		Kind: OneWayCut, Cuts: true,
+		Kind: OneWayCut, OnTheWire: true, Cuts: true,
 		Key:   Key{Name: "one_way_cut_per_sec", Doc: "Cuts of one direction of one of the node's links."},
 		Lasts: lasts("one_way_cut_duration", "How long a one-way cut lasts."),
 	},
 	{
-		Kind: Clog, Cuts: true,
+		Kind: Clog, OnTheWire: true, Cuts: true,
 		Key:   Key{Name: "clog_per_sec", Doc: "Clogs, which hold back everything on a link and then let it through."},
 		Lasts: lasts("clog_duration", "How long a clog lasts."),
 	},
 	{
-		Kind: SlowLink, Cuts: true, By: delays,
+		Kind: SlowLink, OnTheWire: true, Cuts: true, By: delays,
 		Key:   Key{Name: "slow_link_per_sec", Doc: "Spells of extra latency on a link."},
 		Lasts: lasts("slow_link_duration", "How long a link stays slow."),
 		Tuning: []Key{
 			{Name: "slow_link_latency", Doc: "The latency that a slow link gains.", Max: float64(MaxLatency), DefaultRange: Range{10 * Millisecond, 500 * Millisecond}},
 		},
 	},
-	{Kind: Reset, Key: Key{Name: "reset_per_sec", Doc: "Resets of one of the node's TCP connections."}},
-	{Kind: Blackhole, Key: Key{Name: "blackhole_per_sec", Doc: "A NAT or load balancer silently forgets one of the node's TCP connections."}},
+	{Kind: Reset, OnTheWire: true, Key: Key{Name: "reset_per_sec", Doc: "Resets of one of the node's TCP connections."}},
+	{Kind: Blackhole, OnTheWire: true, Key: Key{Name: "blackhole_per_sec", Doc: "A NAT or load balancer silently forgets one of the node's TCP connections."}},
 	{
-		Kind: LinkThrottle, Cuts: true, Bandwidth: true,
+		Kind: LinkThrottle, OnTheWire: true, Cuts: true, Bandwidth: true,
 		Key:    Key{Name: "link_throttle_per_sec", Doc: "Spells of low bandwidth on a link, in which packets queue."},
 		Lasts:  lasts("link_throttle_duration", "How long a link stays throttled."),
 		Tuning: []Key{throttledTo("link_throttle_bandwidth", "link", 32*KiB)},
@@ -195,7 +202,7 @@ var specs = []Spec{
 		Key: Key{Name: "reused_address_per_sec", Doc: "Kills after which the node comes back at an IP address that another node has left."},
 	},
 	{
-		Kind: DNSSlow, Scope: ScopeWorld, NeedsDNS: true, By: delays,
+		Kind: DNSSlow, OnTheWire: true, Scope: ScopeWorld, NeedsDNS: true, By: delays,
 		Key:   Key{Name: "dns_slow_per_sec", Doc: "Spells in which DNS answers late."},
 		Lasts: lasts("dns_slow_duration", "How long DNS stays slow."),
 		Tuning: []Key{
@@ -203,12 +210,12 @@ var specs = []Spec{
 		},
 	},
 	{
-		Kind: DNSFail, Scope: ScopeWorld, NeedsDNS: true, Modes: []Mode{ModeServFail, ModeTimeout},
+		Kind: DNSFail, OnTheWire: true, Scope: ScopeWorld, NeedsDNS: true, Modes: []Mode{ModeServFail, ModeTimeout},
 		Key:   Key{Name: "dns_fail_per_sec", Doc: "Spells in which DNS answers SERVFAIL, or not at all."},
 		Lasts: lasts("dns_fail_duration", "How long DNS fails."),
 	},
 	{
-		Kind: DNSStale, Scope: ScopeWorld, NeedsDNS: true, By: delays,
+		Kind: DNSStale, OnTheWire: true, Scope: ScopeWorld, NeedsDNS: true, By: delays,
 		Key:   Key{Name: "dns_stale_per_sec", Doc: "Spells in which DNS gives addresses that nodes have left."},
 		Lasts: lasts("dns_stale_duration", "How long DNS stays stale."),
 		Tuning: []Key{
@@ -245,11 +252,28 @@ var specs = []Spec{
 	{Kind: ShortWrite, Trigger: OnOperation, Key: Key{Name: "short_write", Doc: "A write to a file takes only part of its data."}},
 	{Kind: LostWrite, Trigger: OnOperation, Key: Key{Name: "lost_write", Doc: "The disk acknowledges a write and drops it."}},
 	{Kind: MisdirectedWrite, Trigger: OnOperation, Key: Key{Name: "misdirected_write", Doc: "The disk puts a write in the wrong place."}},
-	{Kind: ShortRead, Trigger: OnOperation, Scope: ScopeMachine, Key: Key{Name: "short_read", Doc: "A read from a stream returns only part of what has arrived."}},
-	{Kind: UDPLoss, Trigger: OnOperation, Scope: ScopeTraffic, Key: Key{Name: "udp_loss", Doc: "A datagram is lost."}},
-	{Kind: UDPDuplicate, Trigger: OnOperation, Scope: ScopeTraffic, Key: Key{Name: "udp_duplicate", Doc: "A datagram arrives twice."}},
-	{Kind: UDPReorder, Trigger: OnOperation, Scope: ScopeTraffic, By: delays, Key: Key{Name: "udp_reorder", Doc: "A datagram is overtaken."}},
+	{Kind: ShortRead, OnTheWire: true, Trigger: OnOperation, Scope: ScopeMachine, Key: Key{Name: "short_read", Doc: "A read from a stream returns only part of what has arrived."}},
+	{Kind: UDPLoss, OnTheWire: true, Trigger: OnOperation, Scope: ScopeTraffic, Key: Key{Name: "udp_loss", Doc: "A datagram is lost."}},
+	{Kind: UDPDuplicate, OnTheWire: true, Trigger: OnOperation, Scope: ScopeTraffic, Key: Key{Name: "udp_duplicate", Doc: "A datagram arrives twice."}},
+	{Kind: UDPReorder, OnTheWire: true, Trigger: OnOperation, Scope: ScopeTraffic, By: delays, Key: Key{Name: "udp_reorder", Doc: "A datagram is overtaken."}},
 	{Kind: Buggify, Trigger: OnOperation, Key: Key{Name: "buggify", Doc: "A call of sim.Buggify is true, if the seed has turned its name on."}},
+
+	{
+		Kind: LostAnswer, Trigger: OnOperation, Scope: ScopeMachine, OnTheWire: true, OnRequest: true, Modes: []Mode{ModeClose, ModeReset},
+		Key: Key{Name: "lost_answer", Doc: "A request is handled, and its connection ends before the answer arrives."},
+	},
+	{
+		Kind: LateRequest, Trigger: OnOperation, Scope: ScopeMachine, OnTheWire: true, OnRequest: true, By: delays,
+		Key: Key{Name: "late_request", Doc: "A request arrives late, even if its caller has given up by then."},
+		Tuning: []Key{
+			{Name: "late_request_delay", Doc: "How late it arrives.", Max: float64(MaxLatency), DefaultRange: Range{100 * Millisecond, 5 * Second}},
+		},
+	},
+	{
+		Kind: HTTPError, Trigger: OnOperation, Scope: ScopeMachine, OnTheWire: true, OnRequest: true, Modes: []Mode{ModeUnhandled, ModeHandled},
+		Amount: Bounds{Min: 400, Max: 599, Unit: "an HTTP status"},
+		Key:    Key{Name: "http_error", Doc: "A proxy answers an HTTP or gRPC request with 429, 502 or 503, whether or not it was handled."},
+	},
 
 	{Kind: Reseed, Trigger: ByBranching, Scope: ScopeWorld},
 }

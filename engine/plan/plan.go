@@ -21,7 +21,9 @@ type Plan struct {
 	Finally *Program `json:"finally,omitempty"`
 	// Duration is the virtual time within which the workload must end. Finally gets as much again.
 	Duration Duration `json:"duration"`
-	Faults   Faults   `json:"faults"`
+	// StartTime is the date at which a run starts, in the form of RFC 3339. Empty is DefaultStartTime.
+	StartTime string `json:"start_time"`
+	Faults    Faults `json:"faults"`
 	// Swarm lets each seed turn kinds of fault off and rescale the rest.
 	Swarm bool `json:"swarm"`
 	// SharedStart makes every seed run alike, with no faults, until a guest calls SetupComplete.
@@ -39,6 +41,7 @@ type Plan struct {
 	Properties Properties `json:"properties"`
 	Races      Races      `json:"races"`
 	Leaks      Leaks      `json:"leaks"`
+	FailOn     FailOn     `json:"fail_on"`
 	// Golden has the outputs to capture, by the path of their golden file in the test's package.
 	Golden map[string]Output `json:"golden"`
 }
@@ -77,9 +80,14 @@ type Node struct {
 	Checker *Program `json:"checker,omitempty"`
 	// Standby keeps the node off until an admin action adds it.
 	Standby bool `json:"standby"`
+	// Reliable keeps every fault from the machine, as for a stand-in of someone else's service. Its traffic is not spared.
+	Reliable bool `json:"reliable"`
 	// Faults are the config's faults with this node's own on top.
 	Faults NodeFaults `json:"faults"`
 }
+
+// Spared reports whether no fault of a kind may strike the node.
+func (n *Node) Spared(spec *Spec) bool { return n.Reliable && !spec.OnTheWire }
 
 // Restart says when a node that has stopped is started again.
 type Restart string
@@ -198,12 +206,17 @@ func Default() Plan {
 		Properties: Properties{Waive: []string{}},
 		Races:      Races{Suppress: []string{}},
 		Leaks:      LeaksWarn,
+		FailOn:     FailOn{Log: []string{}},
 		Duration:   60 * Second,
+		StartTime:  DefaultStartTime,
 		Faults:     DefaultFaults(),
 		Preempt:    Preempt{Strategy: PreemptNone, Loops: true, Depth: 2},
 		Limits:     Limits{Memory: 1 * GiB, Disk: 1 * GiB, Busy: 5 * Second, Retries: 250_000},
 	}
 }
+
+// DefaultStartTime is the StartTime of a Plan that names none.
+const DefaultStartTime = "2030-01-01T00:00:00Z"
 
 // DefaultNode returns a Node that lacks only its program.
 func DefaultNode(faults NodeFaults) Node { return Node{Restart: RestartOnFailure, Faults: faults} }

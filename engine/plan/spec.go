@@ -15,6 +15,11 @@ type Spec struct {
 	// Stops says whether it takes a node down. A Fault's For is then how long the node stays down.
 	Stops Stop
 
+	// OnTheWire says that it happens between machines. Every other kind spares a Reliable node.
+	OnTheWire bool
+	// OnRequest says that its operations are the requests which a machine is sent.
+	OnRequest bool
+
 	// Key turns it on. It is a Rate, a Chance, or for the Trigger AtStart a bound.
 	Key Key
 	// Lasts, if it has a Name, is the Range of a Fault's For: how long the fault is in force.

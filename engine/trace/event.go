@@ -12,6 +12,8 @@ type Event struct {
 	// exactly what the guest wrote, which may be any bytes.
 	Text string `json:"text"`
 	Fields
+	// Exchange is set for the Kind Request.
+	Exchange Exchange `json:"exchange,omitzero"`
 }
 
 // Fields say what happened. Each Type uses the few that its comment names. Strings may hold a guest's words.
@@ -118,6 +120,12 @@ const (
 	TypeRefused    Type = "refused"
 	TypeTimedOut   Type = "timed_out"
 	TypeBrokenPipe Type = "broken_pipe"
+)
+
+// Events of the Kind Request. Their node is the caller.
+const (
+	TypeRequest    Type = "request"     // it is being sent, so its Exchange may lack the body
+	TypeRequestEnd Type = "request_end" // its Outcome is known
 )
 
 // Events of the Kinds Log, History and Check.

@@ -23,10 +23,11 @@ const (
 	Net     Kind = "net"
 	Check   Kind = "check"   // a guest's event, or news of a property
 	History Kind = "history" // an invocation or a completion, as JSON
+	Request Kind = "request" // only if the run was asked for them
 )
 
 // Kinds lists every Kind.
-var Kinds = []Kind{Process, Log, Fault, Admin, Disk, Net, Check, History}
+var Kinds = []Kind{Process, Log, Fault, Admin, Disk, Net, Check, History, Request}
 
 // Entry is an event that is about to be recorded. Most are hashed and never read, so its text is made only on demand.
 type Entry struct {

@@ -79,6 +79,9 @@ var wordings = map[Type]wording{
 	TypeTimedOut:   {Net, address("connection with %s timed out")},
 	TypeBrokenPipe: {Net, address("broken pipe to %s")},
 
+	TypeRequest:    {Request, nil},
+	TypeRequestEnd: {Request, nil},
+
 	TypeLog:           {Log, nil},
 	TypeHistory:       {History, nil},
 	TypeEvent:         {Check, detailed(named("%s"))},

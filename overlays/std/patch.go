@@ -70,6 +70,7 @@ var assumed = map[string][]string{
 	"hash/crc32/crc32_generic.go": {"func slicingUpdate(crc uint32, tab *slicing8Table, p []byte) uint32 {"},
 	"math/big/arith.go":           {"func addMulVVWW_g(z, x, y []Word, m, a Word) (c Word) {"},
 	"math/big/nat.go":             {"func (z nat) expNNMontgomery(stk *stack, x, y, m nat) nat {"},
+	"crypto/tls/common.go":        {"func (c *Config) writeKeyLog(label string, clientRandom, secret []byte) error {"},
 	"crypto/ecdh/x25519.go":       {"func x25519ScalarMult(dst, scalar, point []byte) {"},
 
 	"crypto/internal/fips140/bigmod/nat.go": {

@@ -20,6 +20,7 @@ func testImages(t *testing.T) {
 		"databases:nofsync_test":       "acknowledged writes were lost",
 		"databases:write_skew_test":    "G2",
 		"orders:double_charge_test":    "an order is charged once",
+		"orders:repeated_commit_test":  "an order is on a statement once",
 		"orders:lost_update_test":      "a balance matches its charges",
 		"orders:stale_cache_test":      "a statement has every earlier order",
 	}

@@ -1,4 +1,5 @@
-// Command server takes orders. It keeps accounts in PostgreSQL, and caches their statements in Redis.
+// Command server takes orders. It keeps accounts in PostgreSQL, caches their statements in Redis, and charges cards
+// through a payment API.
 //
 //	PUT /customers/C/orders/ID  charges the customer for the order
 //	GET /customers/C            returns the customer's statement
@@ -21,7 +22,9 @@ type bug string
 const (
 	// lostUpdate reads a balance without locking it, which READ COMMITTED does not make up for.
 	lostUpdate bug = "lost_update"
-	// doubleCharge gives each attempt at a charge a key of its own, so it repeats a commit whose answer was lost.
+	// repeatedCommit gives each attempt at an order a key of its own, so it repeats a commit whose answer was lost.
+	repeatedCommit bug = "repeated_commit"
+	// doubleCharge keeps the idempotency key of a payment only in memory, so a restart or the other server makes a new one.
 	doubleCharge bug = "double_charge"
 	// staleCache drops a cached statement after each change, and trusts whatever is in the cache.
 	staleCache bug = "stale_cache"
@@ -39,7 +42,8 @@ func main() {
 	// Without its timeout, a transaction whose client has vanished would hold its locks for hours.
 	database := flag.String("db", "host=db user=postgres sslmode=disable connect_timeout=1 idle_in_transaction_session_timeout=1s", "PostgreSQL")
 	cache := flag.String("cache", "cache:6379", "the address of Redis")
-	mistake := flag.String("bug", "", "lost_update, double_charge or stale_cache")
+	mistake := flag.String("bug", "", "lost_update, repeated_commit, double_charge or stale_cache")
+	payments := newRelay()
 	flag.Parse()
 	log.SetFlags(0)
 
@@ -48,6 +52,7 @@ func main() {
 		log.Fatal(err)
 	}
 	s := &service{db, redis.NewClient(&redis.Options{Addr: *cache, ContextTimeoutEnabled: true}), bug(*mistake)}
+	go payments.run(s)
 	handle("PUT /customers/{customer}/orders/{order}", func(ctx context.Context, r *http.Request) ([]byte, error) {
 		return nil, s.order(ctx, r.PathValue("customer"), r.PathValue("order"))
 	})

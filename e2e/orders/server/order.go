@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"crypto/rand"
-	"log"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -21,7 +20,6 @@ func (s *service) order(ctx context.Context, customer, order string) error {
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		log.Printf("order %s: %v", order, err)
 		time.Sleep(100 * time.Millisecond)
 	}
 }
@@ -31,7 +29,7 @@ func (s *service) charge(ctx context.Context, tx pgx.Tx, customer, order string)
 	if s.bug == lostUpdate {
 		lock = ""
 	}
-	if s.bug == doubleCharge {
+	if s.bug == repeatedCommit {
 		key = rand.Text()
 	}
 	var balance int
@@ -43,5 +41,8 @@ func (s *service) charge(ctx context.Context, tx pgx.Tx, customer, order string)
 		return err
 	}
 	_, err = tx.Exec(ctx, "UPDATE accounts SET balance = $2, version = version + 1 WHERE customer = $1", customer, balance-price)
+	if err == nil {
+		_, err = tx.Exec(ctx, "INSERT INTO outbox VALUES ($1, $2) ON CONFLICT DO NOTHING", order, customer)
+	}
 	return err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"log"
 	"time"
 )
 
@@ -37,8 +36,6 @@ func (s *service) statement(ctx context.Context, customer string) ([]byte, error
 	}
 	brief, cancel = context.WithTimeout(ctx, cacheTimeout)
 	defer cancel()
-	if err := s.cache.Set(brief, key, fresh, cacheLifetime).Err(); err != nil {
-		log.Printf("caching %s: %v", key, err)
-	}
+	s.cache.Set(brief, key, fresh, cacheLifetime) // If that fails, the next request asks the database.
 	return fresh, nil
 }

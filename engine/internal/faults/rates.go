@@ -30,11 +30,12 @@ func level(p *plan.Plan, spec *plan.Spec, machine string, node *plan.NodeFaults)
 func levels(p *plan.Plan, machines []string, visit func(index int, name string, spec *plan.Spec, level float64)) {
 	for i, name := range append([]string{""}, machines...) {
 		var faults *plan.NodeFaults
-		if node, ok := p.Nodes[name]; ok {
-			faults = new(node.Faults)
+		node, ok := p.Nodes[name]
+		if ok {
+			faults = &node.Faults
 		}
 		for spec := range plan.Specs() {
-			if l := level(p, spec, name, faults); l > 0 {
+			if l := level(p, spec, name, faults); l > 0 && !node.Spared(spec) {
 				visit(i-1, name, spec, l)
 			}
 		}

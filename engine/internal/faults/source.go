@@ -48,6 +48,7 @@ type Source struct {
 	extras uint64
 
 	recorded []plan.Fault
+	lingers  plan.Duration
 	// Strays counts the faults of a schedule that were injected outside the time in which the plan allows faults.
 	Strays int
 }
@@ -281,12 +282,25 @@ func (s *Source) Record(f plan.Fault) *plan.Fault {
 // Last returns the fault recorded last.
 func (s *Source) Last() *plan.Fault { return &s.recorded[len(s.recorded)-1] }
 
-// LastAt returns when the last fault struck, or 0.
+// LastAt returns when the last fault struck, or when a request that it holds back is to arrive, or 0.
 func (s *Source) LastAt() plan.Duration {
 	if len(s.recorded) == 0 {
 		return 0
 	}
-	return s.Last().At
+	return max(s.Last().At, s.lingers)
+}
+
+// Lingers is told that a fault of an operation has its effect only later.
+func (s *Source) Lingers(until plan.Duration) { s.lingers = max(s.lingers, until) }
+
+// StruckSince reports whether a fault that matches has struck at or after a time.
+func (s *Source) StruckSince(at plan.Duration, match func(*plan.Fault) bool) bool {
+	for i := len(s.recorded) - 1; i >= 0 && s.recorded[i].At >= at; i-- {
+		if match(&s.recorded[i]) {
+			return true
+		}
+	}
+	return s.lingers > at
 }
 
 // Schedule returns the faults that have struck. It is never nil.
@@ -316,6 +330,9 @@ func (s *Source) MaybeInject(now plan.Duration, node int, kind plan.Kind) *plan.
 	}
 	return s.Record(plan.Fault{At: now, Kind: kind, Node: s.nodes[node], Op: c.count, Salt: uint32(c.stream.Uint64())})
 }
+
+// Spare counts an operation at which no fault of this kind is to be injected.
+func (s *Source) Spare(node int, kind plan.Kind) { s.counter(node, opIndex(kind)).count++ }
 
 // Details returns the stream from which one aspect of a fault is drawn, such as which writes it tears.
 func Details(f *plan.Fault, aspect string) rng.Stream { return rng.New(uint64(f.Salt), aspect) }

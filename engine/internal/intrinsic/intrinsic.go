@@ -44,6 +44,9 @@ var all = []intrinsic{
 
 // CallFor returns the number of the host call that stands for a function, if there is one.
 func CallFor(function string) (int, bool) {
+	if function == keyLogFunction {
+		return CallKeyLog, true
+	}
 	i := slices.IndexFunc(all, func(in intrinsic) bool { return in.function == function })
 	return FirstCall + i, i >= 0
 }

@@ -22,6 +22,8 @@ const (
 type Listener interface {
 	// ReceiveLine is called in the middle of a system call. The line is valid until it returns.
 	ReceiveLine(p *Process, line []byte)
+	// ReceiveLog is given each line that a machine prints, also in the middle of a call.
+	ReceiveLog(h *Host, line string)
 }
 
 // Channel is a process's end of ChannelPath. It belongs to the process and not to a descriptor, so that opening the

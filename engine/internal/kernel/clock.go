@@ -9,11 +9,13 @@ import (
 	"github.com/seedfall/seedfall/overlays/abi"
 )
 
-// Epoch is true time at the start of a run, in nanoseconds since 1970: 2030-01-01 00:00:00 UTC.
+// Epoch is true time at the start of a run whose plan names no other, in nanoseconds since 1970: 2030-01-01 00:00:00 UTC.
 const Epoch = 1_893_456_000 * int64(plan.Second)
 
 // Clock is how a machine's clocks differ from true time. Rates are in parts per billion.
 type Clock struct {
+	// Start is true time at time 0, less Epoch.
+	Start plan.Duration
 	// Skew is how far the wall clock is off at time 0, plus every jump since.
 	Skew plan.Duration
 	// Drift is the rate at which the wall clock alone gains.
@@ -30,7 +32,7 @@ func (c Clock) WallDrift() int64 { return c.Drift + c.MonotonicDrift }
 // Wall reads the wall clock, in nanoseconds since 1970. It stops at 1970 and at 2200.
 func (c Clock) Wall(now plan.Duration) int64 {
 	const latest = 7_258_118_400 * int64(plan.Second)
-	return min(max(Epoch+int64(c.Skew)+abi.Drifted(int64(now), c.WallDrift()), 0), latest)
+	return min(max(Epoch+int64(c.Start+c.Skew)+abi.Drifted(int64(now), c.WallDrift()), 0), latest)
 }
 
 // Monotonic reads the monotonic clock, which counts from the machine's boot.

@@ -108,6 +108,7 @@ func (c *Console) endLine(h *Host, cost *cpuCost, s stream) {
 		}
 	}
 	h.RecordLine(trace.TypeLog, line)
+	h.Env.Listener.ReceiveLog(h, line)
 	if strings.TrimSpace(line) != "" {
 		c.lastLine, h.Processes[0].Console.lastLine = line, line // A child's error often explains its parent's exit.
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/seedfall/seedfall/engine/internal/disk"
 	"github.com/seedfall/seedfall/engine/internal/faults"
 	"github.com/seedfall/seedfall/engine/internal/linux"
 	"github.com/seedfall/seedfall/engine/internal/memory"
@@ -35,8 +36,8 @@ func newFileRig(t testing.TB, schedule ...plan.Fault) *fileRig {
 // reset gives the rig a new machine.
 func (r *fileRig) reset(schedule []plan.Fault) {
 	names, config := []string{"db"}, &plan.NodeFaults{}
-	env := &Env{Names: names, Faults: faults.Follow(schedule, names), Unsupported: map[string]int{}}
-	r.Host = NewHost(env, 0, config, NewDisk(config, plan.GiB, nil))
+	env := &Env{Names: names, Faults: faults.Follow(schedule, names), Unsupported: map[string]int{}, Listener: deaf{}}
+	r.Host = NewHost(env, 0, config, NewDisk(config, plan.GiB, Files{nil, disk.Time(Epoch)}))
 	r.boot()
 }
 
@@ -94,3 +95,9 @@ func (r *fileRig) read(fd, offset, size int64) string {
 	buffer := r.put(make([]byte, size))
 	return string(r.at(buffer, r.must("pread64", fd, buffer, size, offset)))
 }
+
+// deaf is a Listener that ignores all.
+type deaf struct{}
+
+func (deaf) ReceiveLine(*Process, []byte) {}
+func (deaf) ReceiveLog(*Host, string)     {}

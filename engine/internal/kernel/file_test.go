@@ -56,7 +56,7 @@ func TestDisksShareTheirFirstFilesSafely(t *testing.T) {
 	data := []byte(strings.Repeat("x", 5000))
 	r := newFileRig(t)
 	r.Processes[0].Reap()
-	r.Disk = NewDisk(r.Config, plan.GiB, map[string][]byte{"/a/b/f": data})
+	r.Disk = NewDisk(r.Config, plan.GiB, Files{map[string][]byte{"/a/b/f": data}, disk.Time(Epoch)})
 	r.boot()
 	fd := r.open("/a/b/f")
 	r.write(fd, 1, "y")
@@ -64,7 +64,7 @@ func TestDisksShareTheirFirstFilesSafely(t *testing.T) {
 	if got := r.read(fd, 0, 3) + r.read(fd, 4999, 9); got != "xyxxz" || strings.Trim(string(data), "x") != "" {
 		t.Errorf("the file has %q, and its source %.3q", got, data)
 	}
-	if _, errno := NewDisk(r.Config, plan.GiB, nil).Lookup(disk.Root, "/a", true); errno != linux.ENOENT {
+	if _, errno := NewDisk(r.Config, plan.GiB, Files{nil, disk.Time(Epoch)}).Lookup(disk.Root, "/a", true); errno != linux.ENOENT {
 		t.Error("a new disk has another's files")
 	}
 }
@@ -81,7 +81,7 @@ func TestWildFileCalls(t *testing.T) {
 		stream := rng.New(seed)
 		r.reset(nil)
 		r.Processes[0].Reap()
-		r.Disk = NewDisk(r.Config, plan.MiB, nil)
+		r.Disk = NewDisk(r.Config, plan.MiB, Files{nil, disk.Time(Epoch)})
 		r.boot()
 		fd := r.open("/f")
 		r.write(fd, 9000, "data")
@@ -123,6 +123,6 @@ func BenchmarkNewDisk(b *testing.B) {
 		files["/etc/"+name] = []byte(name)
 	}
 	for b.Loop() {
-		NewDisk(&plan.NodeFaults{}, plan.GiB, files)
+		NewDisk(&plan.NodeFaults{}, plan.GiB, Files{files, disk.Time(Epoch)})
 	}
 }

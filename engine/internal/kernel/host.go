@@ -17,6 +17,8 @@ type Env struct {
 	Trace  trace.Recorder
 	Faults *faults.Source
 	Net    *network.Network
+	// Requests is nil unless something needs them.
+	Requests *Requests
 	// Names has the name of each host, by index. It never changes.
 	Names []string
 	// Binaries has the names of the Go programs, for exec. It never changes.

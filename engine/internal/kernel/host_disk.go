@@ -18,9 +18,12 @@ const (
 	ownProgram = "/proc/self/exe"
 )
 
-// blankDisk is what every disk starts as. Sharing it makes a new disk cost only what is added.
-var blankDisk = sync.OnceValue(func() *disk.Disk {
-	d, now := disk.New(disk.Config{}), disk.Time(Epoch)
+// usualBlankDisk is the blankDisk of Epoch. Sharing it makes a new disk cost only what is added.
+var usualBlankDisk = sync.OnceValue(func() *disk.Disk { return blankDisk(disk.Time(Epoch)) })
+
+// blankDisk returns what every disk starts as.
+func blankDisk(now disk.Time) *disk.Disk {
+	d := disk.New(disk.Config{})
 	d.Install("/tmp", disk.Directory|0o1777, 0, nil, now)
 	d.Install("/root", disk.Directory|0o700, 0, nil, now)
 	d.Install("/etc", disk.Directory|0o755, 0, nil, now)
@@ -30,16 +33,25 @@ var blankDisk = sync.OnceValue(func() *disk.Disk {
 		d.Install("/dev/"+dev.name, disk.Device|0o666, dev.number, nil, now)
 	}
 	return d.Clone()
-})
+}
 
-// NewDisk returns a disk that durably holds /tmp, /dev, /root and files, by absolute path. It shares the contents of
+// Files are what a disk starts with, by absolute path, and the time that they are stamped with.
+type Files struct {
+	Contents map[string][]byte
+	Time     disk.Time
+}
+
+// NewDisk returns a disk that durably holds /tmp, /dev, /root and files. It shares the contents of
 // files, which must never change. A file is left out if its path leads through another, or to a directory or device.
-func NewDisk(config *plan.NodeFaults, capacity plan.Size, files map[string][]byte) *disk.Disk {
-	return CopyDisk(blankDisk(), config, capacity, files)
+func NewDisk(config *plan.NodeFaults, capacity plan.Size, files Files) *disk.Disk {
+	if files.Time != disk.Time(Epoch) {
+		return CopyDisk(blankDisk(files.Time), config, capacity, files)
+	}
+	return CopyDisk(usualBlankDisk(), config, capacity, files)
 }
 
 // CopyDisk is like NewDisk, but starts from a disk that no program has used.
-func CopyDisk(d *disk.Disk, config *plan.NodeFaults, capacity plan.Size, files map[string][]byte) *disk.Disk {
+func CopyDisk(d *disk.Disk, config *plan.NodeFaults, capacity plan.Size, files Files) *disk.Disk {
 	return withFiles(d.CloneAs(diskConfig(config, capacity)), files)
 }
 
@@ -47,13 +59,13 @@ func diskConfig(config *plan.NodeFaults, capacity plan.Size) disk.Config {
 	return disk.Config{Capacity: capacity, Model: config.FSModel, StrictDirs: config.StrictDirs, TornWrites: config.TornWrites}
 }
 
-func withFiles(d *disk.Disk, files map[string][]byte) *disk.Disk {
-	for _, name := range slices.Sorted(maps.Keys(files)) {
+func withFiles(d *disk.Disk, files Files) *disk.Disk {
+	for _, name := range slices.Sorted(maps.Keys(files.Contents)) {
 		mode := disk.Regular | 0o644
 		if strings.HasPrefix(name, Programs) {
 			mode |= 0o111
 		}
-		d.Install(name, mode, 0, files[name], disk.Time(Epoch))
+		d.Install(name, mode, 0, files.Contents[name], files.Time)
 	}
 	return d
 }

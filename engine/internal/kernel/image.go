@@ -109,8 +109,16 @@ func (m *Image) Has(path string) bool {
 	return errno == 0
 }
 
+// Content returns that of one of its files, or nil.
+func (m *Image) Content(path string) []byte {
+	if ino, errno := m.disk.Lookup(disk.Root, path, true); errno == 0 {
+		return m.disk.Original(ino)
+	}
+	return nil
+}
+
 // NewDisk is the package's NewDisk for a machine with the Image, which takes none of the capacity.
-func (m *Image) NewDisk(config *plan.NodeFaults, capacity plan.Size, files map[string][]byte) *disk.Disk {
+func (m *Image) NewDisk(config *plan.NodeFaults, capacity plan.Size, files Files) *disk.Disk {
 	u := m.disk.Usage()
 	used := max(u.Blocks-u.FreeBlocks, u.Files-u.FreeFiles)
 	return withFiles(m.disk.CloneAs(diskConfig(config, capacity+plan.Size(used*disk.PageSize))), files)

@@ -37,6 +37,7 @@ type socket struct {
 	family, sockType int
 	// peer is what the trace calls the other end. It is empty if there is none yet.
 	peer string
+	tap  tap
 	// inode is the file that bind made, or 0.
 	inode disk.Ino
 	// networkAllowed exempts it from Env.NoNet. Package sim asks for that for its own sockets.
@@ -207,6 +208,7 @@ func sysConnect(p *Process, d *description, s *socket, a *Args) (int64, linux.Er
 	errno = p.Host.net().Connect(s.id, to)
 	switch {
 	case errno == linux.EINPROGRESS || errno == 0 && s.kind != network.TCP:
+		s.watchConnect(p.Host)
 		if s.peer = p.Host.describe(to); s.kind != network.UDP && s.peer != "" {
 			p.Host.Record(trace.Fields{Type: trace.TypeConnect, Address: s.peer, Number: int64(p.Host.net().Info(s.id).Local.IP.Port())})
 		}
@@ -246,6 +248,7 @@ func sysAccept4(p *Process, d *description, s *socket, a *Args) (int64, linux.Er
 	info := p.Host.net().Info(id)
 	accepted := *s
 	accepted.id, accepted.inode, accepted.waiting = id, 0, nil
+	accepted.watchAccepted(p.Host)
 	if accepted.peer = p.Host.describe(info.Remote); s.kind != network.TCP {
 		accepted.peer = "a client of " + p.Host.describe(info.Local)
 	}
@@ -288,6 +291,9 @@ func (s *socket) close(p *Process, _ *description) {
 	p.waits.countSuspended(-len(s.waiting))
 	if s.inode != 0 {
 		p.Host.Disk.Release(s.inode)
+	}
+	if s.tap.connection != 0 {
+		s.watchClose(p.Host)
 	}
 	defer dropParcels(p)
 	net := p.Host.net()

@@ -167,6 +167,9 @@ func (s *socket) transmit(p *Process, out outgoing) (int, linux.Errno) {
 	if s.family == afUnix && len(out.control) > 0 {
 		return s.sendWithRights(p, out)
 	}
+	if s.tap.connection != 0 {
+		return s.sendWatched(p.Host, out.data)
+	}
 	if s.kind != network.UDP {
 		return net.Send(s.id, out.data, out.to, nil)
 	}
@@ -240,6 +243,9 @@ func (s *socket) receive(p *Process, d *description, buffers [][]byte, flags int
 		scatter(p.Memory, buffers, wait.done, b[:min(length, size)])
 	} else {
 		p.Memory.filled(b[:min(length, size)])
+	}
+	if s.tap.connection != 0 && length > 0 && !peek {
+		s.watchRead(p.Host, length)
 	}
 	if errno == 0 && !peek && s.family == afUnix {
 		got.rights = p.Host.parcels.take(s, length)

@@ -165,6 +165,10 @@ func (c *CPU) hostCall(args *[8]uint64) uint64 {
 	if c.look != nil {
 		return c.look.hostCall(args)
 	}
+	if number == intrinsic.CallKeyLog {
+		c.Process.Host.Env.TLSKey(intrinsic.KeyLog(c.in.space, args[1]))
+		return 0
+	}
 	c.fuel = c.in.fuel()
 	if number == abi.CallRefuel && args[1] > abi.SiteAtomic {
 		return c.reachStop(args[1])

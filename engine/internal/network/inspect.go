@@ -112,7 +112,9 @@ type Info struct {
 	State         State
 	Local, Remote Address
 	// Connected says whether Remote is still the socket's peer.
-	Connected                 bool
+	Connected bool
+	// Client is the socket that began a TCP connection, even if that is gone.
+	Client                    ID
 	SendBuffer, ReceiveBuffer int
 	// Unacknowledged is how many bytes have been written that TCP's peer has not confirmed.
 	Unacknowledged int
@@ -125,7 +127,7 @@ type Info struct {
 func (n *Network) Info(id ID) Info {
 	s := n.find(id)
 	info := Info{
-		State: s.state, Local: s.local, Remote: s.remote, Connected: s.synchronized(),
+		State: s.state, Local: s.local, Remote: s.remote, Connected: s.synchronized(), Client: cmp.Or(s.tcp.origin, id),
 		SendBuffer: s.sendBuffer(), ReceiveBuffer: s.receiveBuffer(),
 	}
 	if s.kind == TCP && info.Connected {

@@ -4,7 +4,7 @@
 // Nothing here blocks. A call that would gives EAGAIN, and Drain later names the socket. The caller owns the
 // clock: it calls SetTime before it acts, and Step whenever Next is due.
 //
-// The network may cut, clog, slow or throttle a link, reset or forget a connection, lose, duplicate or reorder a
+// The network may cut, clog, slow or throttle a link, reset, forget, delay or cut a connection, lose, duplicate or reorder a
 // datagram, move a host to another address, and make DNS slow, failing or stale. It never corrupts data, and a stream
 // never has a gap.
 package network

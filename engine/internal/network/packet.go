@@ -10,6 +10,7 @@ const (
 	syn
 	synAck
 	reset
+	lastWord // is from a proxy, which sits beside the receiver, so no fault of the link strikes it
 	datagram
 	unreachable // ICMP's answer to a datagram for a closed port
 	tick        // is no packet, but the time at which the first of a linkQueue is through
@@ -82,6 +83,8 @@ func (n *Network) arrive(p *packet) {
 	l := n.link(p.link)
 	n.hosts[l.from].inFlight -= p.cost()
 	switch {
+	case p.kind == lastWord:
+		n.deliver(p)
 	case n.isForgotten(p) || n.isMisaddressed(p):
 		n.drop(p)
 	case !p.paced && !l.cut && (l.bandwidth > 0 || l.queue != nil):
@@ -114,6 +117,8 @@ func (n *Network) deliver(p *packet) {
 		n.receiveUnreachable(p)
 	case syn:
 		n.receiveSyn(p)
+	case lastWord:
+		n.receiveLastWord(p)
 	default:
 		n.receiveTCP(p)
 	}

@@ -24,6 +24,9 @@ type tcpState struct {
 	connecting, used bool
 	// forgotten is set once the network drops all packets of the connection.
 	forgotten bool
+	// origin is 0 at the client's end, and at the other its socket. cut is set once a proxy has ended the connection.
+	origin ID
+	cut    bool
 
 	acked, sent, written int64
 	limit                int64 // the first offset that the peer has no room for
@@ -74,6 +77,8 @@ func (n *Network) roomTCP(s *socket) int {
 
 func (n *Network) sendTCP(s *socket, data []byte) (int, linux.Errno) {
 	switch {
+	case s.tcp.cut:
+		return len(data), 0
 	case s.err != 0:
 		return 0, s.takeError()
 	case s.state == SynSent:

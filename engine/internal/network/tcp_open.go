@@ -116,7 +116,7 @@ func (n *Network) receiveSyn(p *packet) {
 		return
 	}
 	s.state, s.options, s.orphan = SynReceived, listener.options, true
-	s.tcp.link, s.tcp.listener = p.link^1, listener.id
+	s.tcp.link, s.tcp.listener, s.tcp.origin = p.link^1, listener.id, client.id
 	s.peer, client.peer = client.id, s.id
 	n.addConnection(s, to, from)
 	n.emit(s, synAck, 0, 0)

@@ -19,23 +19,29 @@ import (
 	"github.com/seedfall/seedfall/runner/internal/tools"
 )
 
-var forkbugs struct {
+// testdataGuest is a directory of engine/testdata, which the first test that needs it prepares.
+type testdataGuest struct {
+	name string
 	sync.Once
 	manifest.Guest
 }
 
-// newBug is a target whose binary, under the name probe, is engine/testdata/forkbugs.
-func newBug(t testing.TB, config string) *target {
+var forkbugs, service = testdataGuest{name: "forkbugs"}, testdataGuest{name: "service"}
+
+func newBug(t testing.TB, config string) *target { return forkbugs.target(t, config) }
+
+// target returns one that has the guest under the name probe.
+func (g *testdataGuest) target(t testing.TB, config string) *target {
 	t.Helper()
-	forkbugs.Do(func() {
-		x := &target{t: t, dir: filepath.Join(probe.dir, "forkbugs")}
-		x.write("linked.wasm", string(guesttest.Link(t, "../../../engine/testdata/forkbugs")))
+	g.Do(func() {
+		x := &target{t: t, dir: filepath.Join(probe.dir, g.name)}
+		x.write("linked.wasm", string(guesttest.Link(t, "../../../engine/testdata/"+g.name)))
 		x.run("action", "prepare", "--wasm", "linked.wasm", "--out", "guest.wasm", "--cache", "cache").expect(status.Pass)
-		forkbugs.Guest = manifest.Guest{Wasm: filepath.Join(x.dir, "guest.wasm"), Cache: filepath.Join(x.dir, "cache")}
+		g.Guest = manifest.Guest{Wasm: filepath.Join(x.dir, "guest.wasm"), Cache: filepath.Join(x.dir, "cache")}
 	})
 	x := &target{t: t, dir: t.TempDir(), Manifest: manifest.Manifest{
 		Version: manifest.Version, Label: "@@//svc:sim",
-		Inputs: manifest.Inputs{Plan: "plan.json", Guests: map[string]manifest.Guest{"probe": forkbugs.Guest}},
+		Inputs: manifest.Inputs{Plan: "plan.json", Guests: map[string]manifest.Guest{"probe": g.Guest}},
 	}}
 	x.configure(config)
 	return x

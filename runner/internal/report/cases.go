@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/seedfall/seedfall/engine"
+	"github.com/seedfall/seedfall/runner/internal/run/story"
 	"github.com/seedfall/seedfall/runner/internal/status"
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
@@ -17,6 +18,7 @@ type Case struct {
 	// Run is the run that failed, if any, and Command replays it.
 	Run     *engine.Result
 	Command string
+	Story   *story.Story
 }
 
 // withCases returns the worst of code and the cases' statuses. A failure is worse than no answer.
@@ -49,7 +51,7 @@ func (s *Summary) caseCauses() (causes []*cause) {
 		title, whole, _ := strings.Cut(c.Text, "\n")
 		passages := []*passage{fixed(strings.TrimSpace(whole))}
 		if c.Run != nil {
-			passages = append(storyPassages(c.Run), fixed(c.Command))
+			passages = append(storyPassages(c.Run, c.Story), fixed(c.Command))
 		}
 		causes = append(causes, &cause{title: title, name: text.Line(c.Name), whole: whole, passages: passages})
 	}

@@ -58,7 +58,7 @@ func (s *Summary) passedSeeds() string {
 }
 
 func (s *Summary) causeOf(f *Failure, title, name string) *cause {
-	passages := append(storyPassages(f.First), opening(rankNote, f.otherMessages()), fixed(s.Commands.Replay(f.First)))
+	passages := append(storyPassages(f.First, f.Story), opening(rankNote, f.otherMessages()), fixed(s.Commands.Replay(f.First)))
 	return &cause{
 		title: title, name: name,
 		whole:    s.describe(f) + Paragraphs(f.Shrunk.paragraph(f.First)),
@@ -81,7 +81,7 @@ func (s *Summary) headlines(failures []*Failure) string {
 
 // describe returns the full report of one failure's first seed.
 func (s *Summary) describe(f *Failure) string {
-	return Paragraphs(append(story(f.First), f.otherMessages(), s.Commands.Replay(f.First))...)
+	return Paragraphs(append(storyParagraphs(f.First, f.Story), f.otherMessages(), s.Commands.Replay(f.First))...)
 }
 
 // title is the first line of the failure at an index of Failures.

@@ -45,7 +45,7 @@ func (s *Summary) Notices() (notices []string) {
 		warn("OPERATIONS WENT UNCHECKED in %s. Set history.model, or call a sim.Model's Check after the last one.",
 			text.Count(s.unchecked, "seed"))
 	}
-	for _, notice := range slices.Concat(s.silentSDKs.notices(s.Hints.BuildTags), s.loops.notices(), s.leakNotices()) {
+	for _, notice := range slices.Concat(s.silentSDKs.notices(s.Hints.BuildTags), s.loops.notices(), s.symptomNotices(), s.leakNotices()) {
 		warn("%s", notice)
 	}
 	return notices

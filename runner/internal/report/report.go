@@ -8,20 +8,24 @@ import (
 	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/engine/trace"
+	"github.com/seedfall/seedfall/runner/internal/run/story"
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
 
 // Run reports one run, and ends with command unless that is empty.
-func Run(r *engine.Result, command string) string {
+func Run(r *engine.Result, command string) string { return RunWithStory(r, nil, command) }
+
+// RunWithStory is Run with what became of the values of a failure. told may be nil.
+func RunWithStory(r *engine.Result, told *story.Story, command string) string {
 	var fired faultCounts
 	fired.add(r.Faults)
 	head := fmt.Sprintf("%s  seed %d, %s of virtual time, trace hash %s\n", upperVerdict(r.Verdict), r.Seed,
 		Time(r.Time), text.Line(r.TraceHash))
 	body := []string{fired.String()}
 	if r.Verdict == engine.Pass {
-		body = append(body, unsupportedCalls(r.Unsupported), runLeaks(r))
+		body = append(body, unsupportedCalls(r.Unsupported), runSymptoms(r), runLeaks(r))
 	} else {
-		body = append(story(r), body[0], command)
+		body = append(storyParagraphs(r, told), body[0], command)
 	}
 	return head + Paragraphs(body...)
 }

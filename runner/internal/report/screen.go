@@ -38,9 +38,10 @@ type passage struct {
 	shown int
 }
 
-// The ranks of passages. The faults of a shrunk run say more than the last events, which are seldom the cause.
+// The ranks of passages. What became of a failure's values needs several lines to say anything. The faults of a shrunk run say more than the last events, which are seldom the cause.
 const (
-	rankShrunk = iota
+	rankValues = -3
+	rankShrunk = iota - 1
 	rankEvidence
 	rankEvents
 	rankNote

@@ -45,7 +45,7 @@ func TestTheFirstScreenHoldsEveryCauseAndTheLogLosesNothing(t *testing.T) {
 		var onScreen, anywhere []string
 		for i, name := range causes {
 			r := randomFailure(random, uint64(i), name)
-			onScreen, anywhere = append(onScreen, Headline(r)), append(anywhere, story(r)...)
+			onScreen, anywhere = append(onScreen, Headline(r)), append(anywhere, storyParagraphs(r, nil)...)
 			if random.IntN(5) == 0 {
 				s.Cases = append(s.Cases, Case{Name: name, Status: status.Failure, Text: "FAIL  pin\n\n" + Run(r, "play "+name), Run: r, Command: "play " + name})
 				onScreen = append(onScreen, "play "+name)

@@ -9,32 +9,38 @@ import (
 	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/engine/trace"
+	"github.com/seedfall/seedfall/runner/internal/run/story"
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
 
 // maxLine bounds a line of a story. The trace has it whole.
 const maxLine = 200
 
-// story returns the paragraphs that show how a run went wrong: the headline, the evidence, the last events and the
-// stack.
-func story(r *engine.Result) []string {
+// storyParagraphs returns those that show how a run went wrong: the headline, the evidence, what became of its values, the
+// last events and the stack. told may be nil.
+func storyParagraphs(r *engine.Result, told *story.Story) []string {
 	var parts []string
-	for _, p := range storyPassages(r) {
+	for _, p := range storyPassages(r, told) {
 		parts = append(parts, strings.Join(p.lines, "\n"))
 	}
 	return parts
 }
 
-// storyPassages is story, in a form that can be shortened.
-func storyPassages(r *engine.Result) []*passage {
+// storyPassages is storyParagraphs, in a form that can be shortened.
+func storyPassages(r *engine.Result, told *story.Story) []*passage {
 	events := chooseEvents(r)
 	last := &passage{lines: splitLines(timeline(events)), rank: rankEvents, excerpt: func(n int) []string {
 		return splitLines(timeline(mostTelling(r, events, n)))
 	}}
+	if told != nil && len(events) > 0 {
+		last = withTitle("The last events:", last)
+		last.rank = rankNote
+	}
 	return []*passage{
 		fixed(Headline(r)),
 		opening(rankEvidence, explanation(r)),
-		opening(rankEvidence, tightLoops(r)),
+		valuesPassage(told),
+		opening(rankEvidence, tightLoops(r)+runSymptoms(r)),
 		last,
 		stackPassage(r),
 		opening(rankNote, unsupportedCalls(r.Unsupported)),

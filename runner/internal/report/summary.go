@@ -9,6 +9,7 @@ import (
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/runner/internal/input/manifest"
 	"github.com/seedfall/seedfall/runner/internal/run/failure"
+	"github.com/seedfall/seedfall/runner/internal/run/story"
 	"github.com/seedfall/seedfall/runner/internal/status"
 )
 
@@ -47,6 +48,7 @@ type Summary struct {
 	unsupported map[string]int
 	goTests     goTests
 	leaks       leaks
+	symptoms    map[symptomKey]*Symptom
 	guestReports
 }
 
@@ -56,7 +58,9 @@ type Failure struct {
 	// First is the result of the lowest seed. Past maxWhole failures, it has only what a headline and a command need.
 	First *engine.Result
 	// Shrunk is First with fewer faults, if the caller has shrunk it.
-	Shrunk   *Shrunk
+	Shrunk *Shrunk
+	// Story is that of First, if the caller has run it again and there is one.
+	Story    *story.Story
 	brief    bool
 	variants failure.Variants
 }
@@ -75,6 +79,7 @@ func (s *Summary) Add(r *engine.Result) {
 	s.goTests.add(s.Commands, r)
 	s.count(r)
 	s.addLeaks(r)
+	s.addSymptoms(r)
 	for call, count := range r.Unsupported {
 		s.unsupported[call] += count
 	}

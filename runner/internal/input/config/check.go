@@ -39,6 +39,7 @@ func (c *checker) check() {
 		c.program(at, &node.Program)
 		c.program(at.key("checker"), node.Checker)
 		c.files(at.key("files"), node.Files)
+		c.reliability(at, &node)
 	}
 	c.program(to("workload"), &p.Workload.Program)
 	c.files(to("workload", "files"), p.Workload.Files)
@@ -46,6 +47,7 @@ func (c *checker) check() {
 	c.faults()
 	machines := p.Machines()
 	c.verdictKeys(machines)
+	c.serviceKeys(machines)
 	for i, link := range p.Links {
 		c.members(to("links").index(i).key("from"), link.From, machines)
 		c.members(to("links").index(i).key("to"), link.To, machines)

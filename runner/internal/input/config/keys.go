@@ -51,7 +51,18 @@ var rules = withFaultKeys(map[string]rule{
 		doc:   "What goroutines that can never run again do to a run that would pass.",
 		oneOf: text.Strings(plan.LeaksOff, plan.LeaksWarn, plan.LeaksFail),
 	},
-	"Plan.golden": {doc: "Outputs to compare with golden files, by the file's path in the test's package."},
+	"Plan.fail_on":    {doc: "Which symptoms fail a run. The others only warn."},
+	"Plan.start_time": {doc: "The date and time at which a run starts, from 1971 to 2099."},
+	"Plan.golden":     {doc: "Outputs to compare with golden files, by the file's path in the test's package."},
+
+	"FailOn.handler_panic": {doc: "A panic in a node's HTTP handler, which its server has recovered."},
+	"FailOn.bad_shutdown":  {doc: "A node that ignores SIGTERM for term_grace, or exits with a failing status while it shuts down."},
+	"FailOn.crash_loop":    {doc: "A node that keeps failing and restarting, with no fault to explain that."},
+	"FailOn.log":           {doc: "Text that no line of any machine's output may contain. A * matches any text."},
+
+	"RequestScope.from": {doc: "The callers. Empty means all."},
+	"RequestScope.to":   {doc: "The machines that they ask. Empty means all."},
+	"RequestScope.path": {doc: "A path such as '/orders/*', a method and a path, a statement or a command. A * matches any text. Empty means all."},
 
 	"History.model": {doc: "What the operations act on.", oneOf: check.Models()},
 	"History.consistency": {
@@ -82,6 +93,7 @@ var rules = withFaultKeys(map[string]rule{
 	"Node.may_exit_on_io_error": {doc: "Excuses any exit or panic of a process that was given an injected EIO or ENOSPC, or had no descriptor for a file."},
 	"Node.checker":              {doc: "A program that runs on the node's disk before every restart, and must exit 0."},
 	"Node.standby":              {doc: "Keeps the node off until an admin action adds it."},
+	"Node.reliable":             {doc: "Keeps every fault from this machine, as for a stand-in of an outside API. Its links and requests still fail."},
 	"Node.faults":               {doc: "Overrides the config's faults for this node."},
 
 	"Link.from":    {doc: "The machines at one end. Empty means all."},
@@ -124,6 +136,7 @@ var rules = withFaultKeys(map[string]rule{
 	"Faults.max_down":         {doc: "The most nodes that faults keep down or paused at once. 0 means no limit.", max: plan.MaxNodes},
 	"Faults.latency":          {doc: "The one-way delay of a packet.", max: float64(plan.MaxLatency)},
 	"Faults.partition_shapes": {doc: "The shapes that a partition may take.", oneOf: text.Strings(plan.DefaultFaults().PartitionShapes...)},
+	"Faults.requests":         {doc: "The only requests that lost_answer, late_request and http_error hit. Empty means all."},
 	"Faults.use_dns":          {doc: "Serves the machines' names from DNS and not /etc/hosts, as any DNS or address fault does."},
 
 	"NodeFaults.restart_delay": {doc: "How long a node stays down."},

@@ -88,7 +88,7 @@ func (defs definitions) object(t reflect.Type) *schema {
 
 func defaultsOf(t reflect.Type) reflect.Value {
 	p := plan.Default()
-	for _, value := range []any{p, p.Workload, p.Faults, p.Faults.NodeFaults, p.Faults.Timing, p.Preempt, p.Limits, p.Properties, p.Races} {
+	for _, value := range []any{p, p.Workload, p.Faults, p.Faults.NodeFaults, p.Faults.Timing, p.Preempt, p.Limits, p.Properties, p.Races, p.FailOn} {
 		if reflect.TypeOf(value) == t {
 			return reflect.ValueOf(value)
 		}

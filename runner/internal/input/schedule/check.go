@@ -135,6 +135,9 @@ func (r *rules) check(f *plan.Fault, given func(key string) bool, fail func(key,
 			break
 		}
 	}
+	if node := r.plan.Nodes[f.Node]; node.Spared(spec) {
+		fail("node", fmt.Sprintf("%s cannot strike %s, which is reliable", f.Kind, f.Node))
+	}
 	if f.Kind == plan.Scribble && len(r.plan.Redundant) == 0 {
 		fail("kind", "scribble needs the config's key redundant")
 	}

@@ -12,8 +12,9 @@ import (
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
 
-// PinVersion is the version of the format of a Pin.
-const PinVersion = 1
+// PinVersion is the version of the format of a Pin. Version 1 has no Effects, and no landmark that is a request or a
+// program's own event.
+const PinVersion = 2
 
 // Bounds on a Pin.
 const (
@@ -28,11 +29,14 @@ type Pin struct {
 	Digests Digests `json:"digests"`
 	// Failure is what the bug looked like.
 	Failure Failure `json:"failure"`
-	// Tries is how many variations to run. When the pin was made, every fault struck in Struck of them, and Failed failed.
+	// Tries is how many variations to run. When the pin was made, every fault struck and had its Effects in Struck of them,
+	// and Failed failed.
 	Tries  int        `json:"tries"`
 	Struck int        `json:"struck"`
 	Failed int        `json:"failed"`
 	Faults []Anchored `json:"faults"`
+	// Effects are what the faults did in every variation that failed, named as landmarks are. One that lacks any proves nothing.
+	Effects []string `json:"effects,omitempty"`
 }
 
 // Failure is the part of a result that tells one cause from another.
@@ -95,7 +99,7 @@ func parsePin(name, source string, p *plan.Plan) (*Pin, error) {
 func (ps *parser) pinMember(v value, pin *Pin, p *plan.Plan) {
 	switch v.key {
 	case "version":
-		ps.between(v, &pin.Version, PinVersion, PinVersion)
+		ps.between(v, &pin.Version, 1, PinVersion)
 	case "seed":
 		ps.decode(v, &pin.Seed)
 	case "digests":
@@ -108,6 +112,12 @@ func (ps *parser) pinMember(v value, pin *Pin, p *plan.Plan) {
 		ps.between(v, &pin.Struck, 0, MaxTries)
 	case "failed":
 		ps.between(v, &pin.Failed, 0, MaxTries)
+	case "effects":
+		for _, item := range ps.list(v) {
+			if effect := ""; ps.decode(item, &effect) {
+				pin.Effects = append(pin.Effects, effect)
+			}
+		}
 	case "faults":
 		pin.Faults = []Anchored{}
 		for _, item := range ps.list(v) {

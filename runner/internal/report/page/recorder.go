@@ -36,6 +36,8 @@ type event struct {
 	Text string
 	// receiver is the host that a send goes to.
 	receiver string
+	// request is set for the end of one, whose callee is the receiver.
+	request *request
 	// fault and faultID are those of an event that begins or ends a fault.
 	fault   plan.Kind
 	faultID int64
@@ -43,11 +45,33 @@ type event struct {
 	step *step
 }
 
+// request is when a caller waited, and what came of that: "ok", "error", "lost" or "open".
+type request struct {
+	from, to plan.Duration
+	outcome  string
+}
+
+func newRequest(x *trace.Exchange) *request {
+	r := &request{x.Start, x.Start + x.Took, "lost"}
+	switch {
+	case x.Outcome == trace.Pending:
+		r.outcome = "open"
+	case x.Outcome != trace.Answered && x.Outcome != trace.Partial:
+	case x.Error:
+		r.outcome = "error"
+	default:
+		r.outcome = "ok"
+	}
+	return r
+}
+
 func newEvent(from *trace.Event) event {
 	e := event{At: from.At, Node: from.Node, Kind: from.Kind, Type: from.Type, Text: from.Text}
 	switch port := strings.LastIndexByte(from.Address, ':'); {
 	case e.Type == trace.TypeSend && port >= 0:
 		e.receiver = from.Address[:port]
+	case e.Type == trace.TypeRequestEnd:
+		e.receiver, e.request = from.Exchange.To, newRequest(&from.Exchange)
 	case e.Kind == trace.Fault:
 		e.fault, e.faultID = from.Fault, from.Number
 	case e.Kind == trace.History:
@@ -68,6 +92,9 @@ func (e *event) size() int {
 
 // Add takes in the next event.
 func (r *Recorder) Add(next trace.Event) {
+	if next.Type == trace.TypeRequest {
+		return // Its end says it all.
+	}
 	e := newEvent(&next)
 	if len(e.Text) > maxText {
 		e.Text = text.Clip(e.Text, maxText)

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -35,6 +36,8 @@ type timeline struct {
 	Lives      []span `json:"lives"`
 	Faults     []span `json:"faults"`
 	Operations []span `json:"operations"`
+	// Requests are when a caller waited, in order of their starts. The receiver of each one's event is the callee.
+	Requests []span `json:"requests"`
 }
 
 type span struct {
@@ -43,7 +46,7 @@ type span struct {
 	To   int64 `json:"to"`
 	// Event is the index of the event that began it, or -1.
 	Event int `json:"event"`
-	// Label is a fault's kind or an operation's outcome.
+	// Label is a fault's kind, or the outcome of an operation or a request.
 	Label string `json:"label,omitempty"`
 }
 
@@ -98,6 +101,7 @@ func newTimeline(p *plan.Plan, r *engine.Result, recorded *Recorder) *timeline {
 	t.findLives(events, len(p.Nodes))
 	t.findFaults(events, r.Faults)
 	t.findOperations(events, operations)
+	t.findRequests(events)
 	return t
 }
 
@@ -202,4 +206,13 @@ func (t *timeline) findOperations(events []event, operations []operation) {
 		}
 		t.Operations = append(t.Operations, s)
 	}
+}
+
+func (t *timeline) findRequests(events []event) {
+	for i, e := range events {
+		if r := e.request; r != nil {
+			t.Requests = append(t.Requests, span{t.Lane[i], int64(r.from), int64(r.to), i, r.outcome})
+		}
+	}
+	slices.SortStableFunc(t.Requests, func(a, b span) int { return cmp.Compare(a.From, b.From) })
 }

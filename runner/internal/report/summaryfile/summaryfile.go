@@ -40,6 +40,8 @@ type Summary struct {
 	Utilization Utilization    `json:"utilization"`
 	// Leaks are those that were only warned of.
 	Leaks []*report.Leak `json:"leaks,omitempty"`
+	// Symptoms too.
+	Symptoms []*report.Symptom `json:"symptoms,omitempty"`
 }
 
 // Failure is the seeds that did not pass for one cause, as the lowest of them shows it.
@@ -145,6 +147,7 @@ func (s *Collector) Summary(judged *report.Summary) *Summary {
 		Version: Version, Label: judged.Label, Status: judged.Status(), Seeds: len(s.gains), Passed: s.passed,
 		VirtualSeconds: judged.Seconds(), Unsupported: s.unsupported, Warnings: append([]string{}, judged.Notices()...),
 		Failures: []Failure{}, Cases: []Case{}, Properties: []Property{}, Faults: []Fault{}, Leaks: judged.Leaks(),
+		Symptoms: judged.Symptoms(),
 	}
 	for _, c := range judged.Cases {
 		out.Cases = append(out.Cases, Case{Name: c.Name, Status: c.Status, Text: c.Text})

@@ -52,9 +52,20 @@ func (r *Runner) Runs() int { return r.runs }
 
 // Start returns a World at time 0 that follows s, or draws its faults if s.Faults is nil.
 func (r *Runner) Start(s *schedule.Schedule, sink func(trace.Event)) *engine.World {
+	return engine.New(r.setup(s, sink))
+}
+
+// Watch is Start for a sink that is also told of requests.
+func (r *Runner) Watch(s *schedule.Schedule, sink func(trace.Event)) *engine.World {
+	setup := r.setup(s, sink)
+	setup.Requests = true
+	return engine.New(setup)
+}
+
+func (r *Runner) setup(s *schedule.Schedule, sink func(trace.Event)) engine.Setup {
 	setup := r.Setup
 	setup.Seed, setup.Schedule, setup.Overrides, setup.Trace = s.Seed, s.Faults, s.Overrides, sink
-	return engine.New(setup)
+	return setup
 }
 
 // Run runs s from the start.

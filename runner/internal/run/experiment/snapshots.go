@@ -34,7 +34,8 @@ var hashKey = maphash.MakeSeed()
 func prefixHashesOf(s *schedule.Schedule) prefixHashes {
 	var h maphash.Hash
 	h.SetSeed(hashKey)
-	_, _ = fmt.Fprintf(&h, "%d %#v", s.Seed, s.Overrides) // A hash takes any write.
+	// A World reads requests from its start or not at all, so that is part of its state.
+	_, _ = fmt.Fprintf(&h, "%d %#v %t", s.Seed, s.Overrides, slices.ContainsFunc(s.Faults, plan.Fault.StrikesRequest)) // A hash takes any write.
 	p := prefixHashes{s.Faults, []uint64{h.Sum64()}}
 	for _, f := range s.Faults {
 		f.Note = ""

@@ -18,7 +18,7 @@ func SwapPeers(p *plan.Plan, reorder func(peers []string)) func(string) string {
 		a := p.Nodes[name]
 		peers := slices.DeleteFunc(slices.Clone(names), func(other string) bool {
 			b := p.Nodes[other]
-			return a.Binary != b.Binary || a.Restart != b.Restart || a.Standby != b.Standby || a.Faults != b.Faults
+			return a.Binary != b.Binary || a.Restart != b.Restart || a.Standby != b.Standby || a.Reliable != b.Reliable || a.Faults != b.Faults
 		})
 		reordered := slices.Clone(peers)
 		reorder(reordered)

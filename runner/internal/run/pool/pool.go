@@ -46,6 +46,8 @@ type Job struct {
 	Check bool
 	// Coverage asks for Result.Coverage.
 	Coverage bool
+	// Requests asks for their events too.
+	Requests bool
 	// Inspect, if set, asks for Outcome.Inside.
 	Inspect *Inspect
 	// Watchdog overrides DefaultWatchdog.

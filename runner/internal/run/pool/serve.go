@@ -71,7 +71,7 @@ func runJob(cache *loader, job *Job, sink func(trace.Event)) (*Outcome, error) {
 	if job.Follow {
 		setup.Schedule = append([]plan.Fault{}, job.Schedule...)
 	}
-	setup.Coverage = job.Coverage
+	setup.Coverage, setup.Requests = job.Coverage, job.Requests
 	if job.Inspect != nil {
 		setup.Trace = sink
 		return inspect(setup, job.Inspect, warnings)

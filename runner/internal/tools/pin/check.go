@@ -1,6 +1,7 @@
 package pin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/seedfall/seedfall/runner/internal/report"
 	"github.com/seedfall/seedfall/runner/internal/run/experiment"
 	"github.com/seedfall/seedfall/runner/internal/run/failure"
+	"github.com/seedfall/seedfall/runner/internal/run/story"
 	"github.com/seedfall/seedfall/runner/internal/status"
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
@@ -39,6 +41,8 @@ type Outcome struct {
 	// Run is the variation that failed, and Why says why the pin is stale.
 	Run *engine.Result `json:"run,omitempty"`
 	Why string         `json:"why,omitempty"`
+	// Story is that of Run, if it has one.
+	Story *story.Story `json:"story,omitempty"`
 	// Pinned is the message of the failure that was pinned, if Run failed in another way.
 	Pinned string `json:"pinned,omitempty"`
 }
@@ -82,13 +86,18 @@ func Check(ctx context.Context, runner *experiment.Runner, pin *schedule.Pin) (*
 		if !isPinned(pin.Failure, o.Run) {
 			o.Pinned = pin.Failure.Message
 		}
+		var told story.Recorder
+		if _, err := runner.Finish(ctx, runner.Watch(schedule.Of(o.Run, schedule.Digests{}), told.Add)); err != nil {
+			return nil, err
+		}
+		o.Story = told.Tell(o.Run)
 	}
 	var furthest playResult
 	for _, t := range tries[:o.Tries] {
-		if t.struck == len(pin.Faults) && !t.strayed && t.result.Verdict == engine.Pass {
+		if t.gotThere(pin) && t.result.Verdict == engine.Pass {
 			o.Passed++
 		}
-		if t.struck > furthest.struck || t.struck == furthest.struck && t.passed > furthest.passed {
+		if cmp.Or(t.struck-furthest.struck, t.passed-furthest.passed) > 0 || t.gotThere(pin) {
 			furthest = t
 		}
 	}
@@ -99,6 +108,9 @@ func Check(ctx context.Context, runner *experiment.Runner, pin *schedule.Pin) (*
 }
 
 func whyStale(pin *schedule.Pin, furthest playResult, passed int) string {
+	if effect := furthest.missing(pin); furthest.struck == len(pin.Faults) && effect != "" {
+		return fmt.Sprintf("its faults still strike, but no longer bring about `%s`, which the failure needs", effect)
+	}
 	if furthest.struck == len(pin.Faults) {
 		return fmt.Sprintf("only %d of its %d variations met every fault, while the config allows faults, and ran to a verdict, where %d did", passed, pin.Tries, pin.Struck)
 	}
@@ -127,7 +139,7 @@ func (o *Outcome) Text(name, command string) string {
 	case Pass:
 		return fmt.Sprintf("%s: every fault struck in %d of %s, and none failed\n", head, o.Passed, text.Count(o.Tries, "variation"))
 	case Fail:
-		return fmt.Sprintf("%s, in variation %d%s\n\n%s", head, o.Tries, o.OtherFailureNote(), report.Run(o.Run, command))
+		return fmt.Sprintf("%s, in variation %d%s\n\n%s", head, o.Tries, o.OtherFailureNote(), report.RunWithStory(o.Run, o.Story, command))
 	}
 	return head + ": " + text.Line(o.Why) + "\n" +
 		report.Paragraphs("It no longer tests what it was made for. Edit its landmarks, pin the bug anew, or delete it.")
@@ -171,6 +183,8 @@ func describe(a *schedule.Anchored, first bool) string {
 		words += " on " + f.Node
 	}
 	switch {
+	case f.StrikesRequest() && f.Op == 1 && len(a.After) > 0:
+		words = string(f.Kind) + " for "
 	case f.Op != 0:
 		words += fmt.Sprintf(" at operation %d after ", f.Op)
 	case f.At <= 1:

@@ -91,6 +91,9 @@ func run(ctx context.Context, s *session.Session, out string) (err error) {
 	for _, a := range pin.Faults {
 		faults = append(faults, text.Line(a.Strike.Note))
 	}
+	for _, effect := range pin.Effects {
+		faults = append(faults, "which must bring about `"+text.Line(effect)+"`")
+	}
 	headline := report.Headline(given)
 	if pin.Failure.Message != given.Message {
 		headline += "\nShrunk, it reads: " + report.Headline(&engine.Result{Node: pin.Failure.Node, Message: pin.Failure.Message})

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/seedfall/seedfall/engine/trace"
+	"github.com/seedfall/seedfall/runner/internal/run/story"
 )
 
 // landmarkNames has the events that can be landmarks, and what a pin calls them. They are part of the format of a pin, so
@@ -66,6 +67,31 @@ var landmarkNames = map[trace.Type]string{
 
 // numbers matches counters, ports and ids, and the random parts of temporary names.
 var numbers = regexp.MustCompile(`\b[[:xdigit:]]{8,}\b|\d+`)
+
+// lostAnswer opens the name of a request that was handled, and whose caller never learnt that.
+const lostAnswer = "lost answer from "
+
+// landmarkOfEvent is landmarkOf, and also knows requests and a program's own events.
+func landmarkOfEvent(e *trace.Event) string {
+	x, what := &e.Exchange, "no answer from "
+	switch {
+	case e.Type == trace.TypeEvent:
+		return strings.ToValidUTF8(numbers.ReplaceAllString("event "+e.Name, "*"), "?")
+	case e.Kind != trace.Request:
+		return landmarkOf(&e.Fields)
+	case e.Type == trace.TypeRequest:
+		what = "request to "
+	case x.Outcome == trace.Pending:
+		return ""
+	case x.Outcome == trace.AnswerLost:
+		what = lostAnswer
+	case x.Outcome == trace.Answered && x.Error:
+		what = "error from "
+	case x.Outcome == trace.Answered:
+		what = "answer from "
+	}
+	return what + numbers.ReplaceAllString(x.To, "*") + ": " + story.Shape(x)
+}
 
 // landmarkOf returns what an event is called in a Landmark, or "" if it cannot be one.
 func landmarkOf(e *trace.Fields) string {

@@ -1,7 +1,7 @@
 // Package pin turns a failure into a regression test that outlives changes to the code.
 //
-// A pin's faults wait for landmarks in the trace, such as the third rename of a file, and a pin is played in several
-// variations. If its faults stop striking, it is stale: a pass would mean nothing.
+// A pin's faults wait for landmarks in the trace, such as the first charge or the third rename of a file, and a pin is
+// played in several variations. If its faults stop striking, or no longer do what made the run fail, it is stale: a pass would mean nothing.
 package pin
 
 import (
@@ -23,9 +23,19 @@ type player struct {
 	// struck counts the faults that have fired. Of the next fault's landmarks, passed are complete, and the one after
 	// has had seen of its events.
 	struck, passed, seen int
+	// effects has the answers that have been lost since the first fault.
+	effects []string
 }
 
+// maxEffects bounds those that a variation remembers.
+const maxEffects = 256
+
 func (p *player) onEvent(e trace.Event) {
+	if e.Exchange.Outcome == trace.AnswerLost && p.struck > 0 && len(p.effects) < maxEffects {
+		if name := landmarkOfEvent(&e); !slices.Contains(p.effects, name) {
+			p.effects = append(p.effects, name)
+		}
+	}
 	if p.world == nil || p.struck == len(p.faults) {
 		return
 	}
@@ -36,7 +46,7 @@ func (p *player) onEvent(e trace.Event) {
 			p.struck, p.passed = p.struck+1, 0
 			p.arm(e.At)
 		}
-	case e.Node == after[p.passed].Node && landmarkOf(&e.Fields) == after[p.passed].Event:
+	case e.Node == after[p.passed].Node && landmarkOfEvent(&e) == after[p.passed].Event:
 		if p.seen++; p.seen == after[p.passed].Count {
 			p.passed, p.seen = p.passed+1, 0
 			p.arm(e.At)
@@ -65,15 +75,31 @@ type playResult struct {
 	struck, passed int
 	// strayed is whether a fault struck when the config allows none, which the program need not survive.
 	strayed bool
+	effects []string
+}
+
+// missing returns one of a pin's effects that the variation did not have, or "".
+func (r *playResult) missing(pin *schedule.Pin) string {
+	for _, effect := range pin.Effects {
+		if !slices.Contains(r.effects, effect) {
+			return effect
+		}
+	}
+	return ""
+}
+
+// gotThere reports whether the variation did all that made the pinned run fail.
+func (r *playResult) gotThere(pin *schedule.Pin) bool {
+	return r.struck == len(pin.Faults) && !r.strayed && r.missing(pin) == ""
 }
 
 func play(ctx context.Context, runner *experiment.Runner, pin *schedule.Pin, variation int) (playResult, error) {
 	seed, faults := vary(runner.Setup.Plan, pin, variation)
 	p := &player{faults: faults}
-	p.world = runner.Start(&schedule.Schedule{Seed: seed, Faults: []plan.Fault{}}, p.onEvent)
+	p.world = runner.Watch(&schedule.Schedule{Seed: seed, Faults: []plan.Fault{}}, p.onEvent)
 	p.arm(0)
 	result, err := runner.Finish(ctx, p.world)
-	return playResult{result, p.struck, p.passed, p.world.Strays() > 0}, err
+	return playResult{result, p.struck, p.passed, p.world.Strays() > 0, p.effects}, err
 }
 
 // vary returns one variation of a pin. Variation 0 is the pin itself. The others have another seed and other salts, and

@@ -62,7 +62,7 @@ func (o *options) newDiffer(ctx context.Context, children *pool.Pool, job pool.J
 		return nil, err
 	}
 	size := 0
-	other := pool.Job{Inputs: job.Inputs, Watchdog: job.Watchdog, Seed: s.Seed, Follow: true, Schedule: s.Faults, Overrides: s.Overrides}
+	other := pool.Job{Inputs: job.Inputs, Watchdog: job.Watchdog, Seed: s.Seed, Follow: true, Schedule: s.Faults, Overrides: s.Overrides, Requests: true}
 	_, err = children.Run(ctx, other, func(e trace.Event) {
 		if !o.shows(e) {
 			return

@@ -18,11 +18,13 @@ import (
 type filter struct {
 	nodes, kinds []string
 	from, to     time.Duration
+	grep         string
 }
 
 func (f *filter) bind(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.nodes, "node", nil, "print only the events of these `NODES`, and those of the whole world")
 	flags.StringSliceVar(&f.kinds, "kind", nil, "print only these `KINDS` of event: "+strings.Join(text.Strings(trace.Kinds...), ", "))
+	flags.StringVar(&f.grep, "grep", "", "print only the events, or requests, that have `TEXT` in them")
 	flags.DurationVar(&f.from, "from", 0, "print only events from this virtual `TIME` on")
 	flags.DurationVar(&f.to, "to", math.MaxInt64, "print only events up to this virtual `TIME`")
 	flags.Lookup("to").DefValue = "0" // Help leaves out a default of 0.
@@ -53,6 +55,7 @@ func (f *filter) shows(e trace.Event) bool {
 	// Times are compared as they are printed, so that one copied from a line includes that line.
 	at := time.Duration(e.At)
 	return at >= f.from && at.Truncate(time.Microsecond) <= f.to &&
-		(len(f.nodes) == 0 || e.Node == "" || slices.Contains(f.nodes, e.Node)) &&
+		(len(f.nodes) == 0 || e.Node == "" || slices.Contains(f.nodes, e.Node) || slices.Contains(f.nodes, e.Exchange.To)) &&
+		(strings.Contains(e.Text, f.grep) || strings.Contains(text.Line(e.Text), f.grep)) &&
 		(len(f.kinds) == 0 || slices.Contains(f.kinds, string(e.Kind)))
 }

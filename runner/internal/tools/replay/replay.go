@@ -24,6 +24,7 @@ import (
 	"github.com/seedfall/seedfall/runner/internal/report/page"
 	"github.com/seedfall/seedfall/runner/internal/run/golden"
 	"github.com/seedfall/seedfall/runner/internal/run/pool"
+	"github.com/seedfall/seedfall/runner/internal/run/story"
 	"github.com/seedfall/seedfall/runner/internal/status"
 	"github.com/seedfall/seedfall/runner/internal/text"
 	"github.com/seedfall/seedfall/runner/internal/tools/session"
@@ -32,6 +33,7 @@ import (
 type options struct {
 	seed, schedule, saveSchedule    string
 	json, check, quiet, printConfig bool
+	requests                        bool
 	watchdog                        time.Duration
 	at, export, diff, report        string
 	// diffFile is the path of --diff on the host.
@@ -51,6 +53,7 @@ func Command(m *manifest.Manifest) *cobra.Command {
 		Example: strings.Join([]string{
 			"  " + run + " --seed 9",
 			"  " + run + " --seed 9 --kind fault,log --from 1.2s --to 2s",
+			"  " + run + " --seed 9 --requests --grep order-7",
 			"  " + run + " --seed 9 --quiet --save-schedule faults.json",
 			"  " + run + " --schedule faults.json",
 			"  " + run + " --seed 9 --quiet --at 1.207s --node db --export disks",
@@ -68,6 +71,7 @@ func Command(m *manifest.Manifest) *cobra.Command {
 	flags.BoolVar(&o.check, "check", false, "run twice, and report the first event that differs")
 	flags.BoolVar(&o.json, "json", false, "print the result as one JSON object, and all else on stderr")
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "print no trace")
+	flags.BoolVar(&o.requests, "requests", false, "print one line for each request, in place of the trace")
 	o.bind(flags)
 	flags.StringVar(&o.at, "at", "", "stop just before this virtual `TIME`, or at the \"end\", and print goroutines, sockets and files")
 	flags.StringVar(&o.export, "export", "", "write each disk to `DIR`/NODE/live and DIR/NODE/durable, as of --at or the end")
@@ -117,8 +121,8 @@ func (o *options) run(ctx context.Context, m *manifest.Manifest, stdout, stderr 
 	if err != nil {
 		return err
 	}
-	recorded := &page.Recorder{}
-	outcome, gap, err := o.simulate(ctx, job, p, recorded, human, stderr)
+	recorded, told := &page.Recorder{}, &story.Recorder{}
+	outcome, gap, err := o.simulate(ctx, job, p, recorded, told, human, stderr)
 	if err != nil {
 		return err
 	}
@@ -133,7 +137,7 @@ func (o *options) run(ctx context.Context, m *manifest.Manifest, stdout, stderr 
 		return err
 	}
 	goldens.Judge(result)
-	if _, err := io.WriteString(human, gap+report.Run(result, "")); err != nil {
+	if _, err := io.WriteString(human, gap+report.RunWithStory(result, told.Tell(result), "")); err != nil {
 		return err
 	}
 	if o.report != "" {
@@ -162,6 +166,9 @@ func (o *options) run(ctx context.Context, m *manifest.Manifest, stdout, stderr 
 func (o *options) validate(m *manifest.Manifest, p *plan.Plan) error {
 	if err := session.CheckRunFlags(o.seed, o.schedule, true); err != nil {
 		return err
+	}
+	if o.requests && (o.quiet || o.diff != "" || len(o.kinds) > 0) {
+		return status.Badf("--requests prints only requests, so it does not go with --quiet, --diff or --kind")
 	}
 	if o.watchdog <= 0 {
 		return status.Badf("--watchdog must be positive")
@@ -194,7 +201,9 @@ func (o *options) job(m *manifest.Manifest, p *plan.Plan, digests schedule.Diges
 }
 
 // simulate runs the job, and prints its trace or where that differs. gap is the blank line to print next, if any.
-func (o *options) simulate(ctx context.Context, job pool.Job, p *plan.Plan, recorded *page.Recorder, human, stderr io.Writer) (outcome *pool.Outcome, gap string, err error) {
+func (o *options) simulate(ctx context.Context, job pool.Job, p *plan.Plan, recorded *page.Recorder, told *story.Recorder,
+	human, stderr io.Writer,
+) (outcome *pool.Outcome, gap string, err error) {
 	children := pool.New(1)
 	defer children.Close()
 	var diff *differ
@@ -205,11 +214,14 @@ func (o *options) simulate(ctx context.Context, job pool.Job, p *plan.Plan, reco
 	}
 	out := bufio.NewWriter(human) // It keeps the first error for Flush.
 	width := report.NodeWidth(p)
+	var listed requestList
 	sink := func(e trace.Event) {
-		if o.report != "" {
+		if told.Add(e); o.report != "" {
 			recorded.Add(e)
 		}
 		switch {
+		case o.requests:
+			listed.add(e, &o.filter, width)
 		case !o.shows(e):
 		case diff != nil:
 			diff.add(e)
@@ -221,8 +233,13 @@ func (o *options) simulate(ctx context.Context, job pool.Job, p *plan.Plan, reco
 	if o.quiet && o.report == "" && diff == nil {
 		sink = nil
 	}
+	job.Requests = sink != nil
 	if outcome, err = children.Run(ctx, job, sink); err == nil && diff != nil {
 		err, gap = diff.print(out, width), "\n"
+	}
+	if o.requests {
+		listed.print(out)
+		gap = "\n"
 	}
 	if err := errors.Join(err, out.Flush()); err != nil {
 		return nil, "", err

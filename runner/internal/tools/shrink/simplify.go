@@ -36,7 +36,7 @@ var weakenings = []func(f plan.Fault) []plan.Fault{
 		return list
 	},
 	func(f plan.Fault) (list []plan.Fault) {
-		if f.Kind == plan.GoroutinePause { // Its amount is a place in the code, and no size.
+		if f.Kind == plan.GoroutinePause || f.Kind == plan.HTTPError { // Its amount is a place in the code or a status, and no size.
 			return nil
 		}
 		for most, amount := f.Amount, int64(2); f.Kind.Spec().Amount.Min > 0 && amount < most; amount *= 4 {

@@ -30,7 +30,7 @@ func judgePins(m *manifest.Manifest, out *Outputs) (cases []report.Case, err err
 			command = out.source(m, file).Line(outcome.Run, manifest.Replay)
 		}
 		cases = append(cases, report.Case{
-			Name: "pin " + name, Status: outcome.Status(), Text: outcome.Text(name, command), Run: outcome.Run, Command: command,
+			Name: "pin " + name, Status: outcome.Status(), Text: outcome.Text(name, command), Run: outcome.Run, Command: command, Story: outcome.Story,
 		})
 	}
 	return cases, nil

@@ -26,7 +26,7 @@ const maxRuns = 50
 // trace.
 func shrunkRun(ctx context.Context, runner *experiment.Runner, r *engine.Result, from page.Source) *page.Run {
 	recorded := &page.Recorder{}
-	if _, err := runner.Finish(ctx, runner.Start(schedule.Of(r, schedule.Digests{}), recorded.Add)); err != nil {
+	if _, err := runner.Finish(ctx, runner.Watch(schedule.Of(r, schedule.Digests{}), recorded.Add)); err != nil {
 		recorded = nil
 	}
 	return page.NewRun(from, runner.Setup.Plan, r, recorded)

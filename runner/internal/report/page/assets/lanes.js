@@ -6,7 +6,7 @@ const AXIS = 24;
 const FAINT = 0.3;
 /** The tracks of a lane on which each event is drawn as a tick, with their colours. */
 const TICK_TRACKS = { admin: "amber", check: "amber", log: "soft", disk: "violet", net: "blue" };
-const OUTCOME_TONES = { ok: "teal", fail: "soft", info: "gold" };
+const OUTCOME_TONES = { ok: "teal", fail: "soft", info: "gold", error: "amber", lost: "red", open: "gold" };
 
 class Lanes {
   /** failed is the name of the machine at fault, "" for none, or null if the run passed. blamed are operations. */
@@ -28,6 +28,7 @@ class Lanes {
         if (index > 0 || this.trace.faults[0].length === 0) add("life", 22);
         for (const row of this.trace.faults[index]) add("fault", 18, row);
         for (const row of this.trace.operations[index]) add("history", 13, row);
+        for (const row of this.trace.requests[index]) add("request", 13, row);
         for (const kind in TICK_TRACKS) if (events[kind].at.length > 0) add(kind, 12);
         y += 4;
       }
@@ -99,6 +100,7 @@ class Lanes {
     }
     for (const lane of lanes) for (const track of lane.tracks) this.drawTrack(lane, track);
     this.drawMessages();
+    this.drawRequests();
     for (const lane of lanes) this.drawStrikes(lane);
     this.drawCursors();
     c.restore();
@@ -183,6 +185,33 @@ class Lanes {
       this.fill("blue", events[i] === this.selected ? 1 : 0.22, x, Math.min(from, to), 1, Math.abs(to - from));
       this.triangle("blue", x + 0.5, to - toward * 4, 2.5, -toward * 5);
     }
+  }
+
+  /** Draws an arrow to the callee of each request, and one back. Where there are too many, only lost ones and the selected one get them. */
+  drawRequests() {
+    const { at, spans } = this.trace.calls;
+    const [first, last] = [lowerBound(at, this.from), lowerBound(at, this.to + 1)];
+    const crowded = last - first > this.plotWidth / 12;
+    let drawn = -Infinity;
+    for (const span of spans.slice(first, last)) {
+      const [selected, lost, x] = [span.event === this.selected, span.label === "lost", Math.floor(this.x(span.from))];
+      const callee = this.lanes[this.trace.callee(span.event)];
+      if (callee.index === span.lane || (crowded && !selected && (!lost || x < drawn + 3))) continue;
+      drawn = x;
+      const bar = this.lanes[span.lane].tracks.find(({ type, row }) => type === "request" && row.spans.includes(span, lowerBound(row.at, span.from)));
+      const [near, far, back] = [bar.y + bar.height / 2, callee.top + 19, Math.floor(this.x(span.to))];
+      const alpha = selected || lost ? 1 : 0.5;
+      this.arrow(OUTCOME_TONES[span.label], alpha, x, near, far);
+      if (span.label !== "open") this.arrow(OUTCOME_TONES[span.label], alpha, back, far, lost ? (near + far) / 2 : near, lost);
+    }
+  }
+
+  /** Draws a vertical arrow. One that is cut ends in a cross. */
+  arrow(tone, alpha, x, from, to, cut = false) {
+    const toward = Math.sign(to - from);
+    this.fill(tone, alpha, x, Math.min(from, to), 1, Math.abs(to - from));
+    if (cut) this.write("✕", tone, x + 0.5, to, { font: "600 12px", align: "center" });
+    else this.triangle(tone, x + 0.5, to, 3, -toward * 6);
   }
 
   triangle(tone, x, y, halfWidth, length) {

@@ -27,6 +27,7 @@ class Trace {
     this.lives = inLane(data.lives);
     this.faults = inLane(data.faults?.filter((fault) => fault.to > fault.from)).map(packRows);
     this.operations = inLane(data.operations).map(packRows);
+    this.requests = inLane(data.requests).map(packRows);
     this.faultLabels = new Map(data.faults?.map((fault) => [fault.event, fault.label]));
     this.needed = new Set(needed.map((fault) => this.eventOfFault(fault)));
     this.filter(new Set(), "");
@@ -40,6 +41,9 @@ class Trace {
   /** Returns the lane that an event sends to, or 0. */
   receiver(i) { return this.kind(i) === "net" ? this.data.receiver[this.data.text[i]] : 0; }
 
+  /** Returns the lane that a request was sent to. */
+  callee(i) { return this.data.receiver[this.data.text[i]]; }
+
   /** Returns an event as a line of text. */
   line(i) { return `${seconds(this.at[i])}  ${this.node(i)}  ${this.kind(i)}  ${this.text(i)}`; }
 
@@ -50,8 +54,9 @@ class Trace {
   }
 
   /**
-   * Chooses the events to show. shown has those that match, and messages those of them that send. tracks[lane][kind] has
-   * them for the picture, where a query takes no fault away: faults are what the other events are read against.
+   * Chooses the events to show. shown has those that match, messages those of them that send, and calls the spans of
+   * their requests. tracks[lane][kind] has them for the picture, where a query takes no fault away: faults are what the
+   * other events are read against.
    */
   filter(hiddenKinds, query) {
     const { lanes, kinds, lane } = this.data;
@@ -71,6 +76,8 @@ class Trace {
       this.shown.push(i);
       if (this.receiver(i) > 0 && this.receiver(i) !== lane[i]) add(this.messages, i);
     }
+    const spans = hiddenKinds.has("request") ? [] : (this.data.requests ?? []).filter((span) => this.matches(span.event));
+    this.calls = { spans, at: spans.map((span) => span.from) };
   }
 }
 

@@ -1,0 +1,1 @@
+(import 'sim.jsonnet') + { bug:: 'repeated_commit' }
