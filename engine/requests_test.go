@@ -35,7 +35,9 @@ func rough(f *plan.Faults) {
 	f.ShortRead, f.ResetPerSec, f.KillPerSec, f.CrashPerSec, f.PartitionPerSec = 0.2, 3, 0.3, 0.3, 0.1
 }
 
-func proxied(f *plan.Faults) { f.LostAnswer, f.LateRequest, f.HTTPError = 0.1, 0.05, 0.15 }
+func proxied(f *plan.Faults) {
+	f.LostAnswer, f.LostRequest, f.LateRequest, f.HTTPError = 0.1, 0.05, 0.05, 0.15
+}
 
 // The logs of the server and of the client are the oracle.
 func TestRequestsAgreeWithTheLogs(t *testing.T) {
@@ -149,7 +151,7 @@ func TestAWorkloadDirectsFaultsAtRequests(t *testing.T) {
 		for _, x := range requests {
 			outcomes = append(outcomes, fmt.Sprint(x.Outcome, " ", x.Instead))
 		}
-		const want = "/0 503, /1 began, /1 201, /2 began, /2 failed, /3 429, /4 began, /4 502, /5 failed, /5 began, /6 began, /6 201"
+		const want = "/0 503, /1 began, /1 201, /2 began, /2 failed, /3 429, /4 began, /4 502, /5 failed, /5 began, /6 began, /6 201, /7 failed"
 		if got := strings.Join(told, ", "); got != want || len(r.Faults) > 0 {
 			t.Errorf("%s: got  %s\nwant %s\n%s", flavour, got, want, strings.Join(logs, "\n"))
 		}

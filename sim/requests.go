@@ -12,6 +12,11 @@ func LoseAnswer(node, pattern string) {
 	strikeNext(node, request{Name: pattern, Details: "lost_answer"})
 }
 
+// LoseRequest ends the connection before the node has the request.
+func LoseRequest(node, pattern string) {
+	strikeNext(node, request{Name: pattern, Details: "lost_request"})
+}
+
 // DelayRequest holds the request back for a while. It arrives even if its caller has given up by then.
 func DelayRequest(node, pattern string, by time.Duration) {
 	strikeNext(node, request{Name: pattern, Details: "late_request", Within: by})

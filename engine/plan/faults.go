@@ -139,8 +139,9 @@ type NodeFaults struct {
 	UDPDuplicate Chance `json:"udp_duplicate"`
 	UDPReorder   Chance `json:"udp_reorder"`
 
-	// LostAnswer, LateRequest and HTTPError strike the requests that other machines make of the node.
+	// LostAnswer, LostRequest, LateRequest and HTTPError strike the requests that other machines make of the node.
 	LostAnswer       Chance `json:"lost_answer"`
+	LostRequest      Chance `json:"lost_request"`
 	LateRequest      Chance `json:"late_request"`
 	LateRequestDelay Range  `json:"late_request_delay"`
 	HTTPError        Chance `json:"http_error"`

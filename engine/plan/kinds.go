@@ -45,8 +45,8 @@ const (
 	ModeJournal   Mode = "journal"   // DiskHang: so does every change, behind a commit of the journal
 	ModeServFail  Mode = "servfail"  // DNSFail
 	ModeTimeout   Mode = "timeout"   // DNSFail: there is no answer
-	ModeClose     Mode = "close"     // LostAnswer: the caller reads the end of the stream
-	ModeReset     Mode = "reset"     // LostAnswer: the caller's connection is reset
+	ModeClose     Mode = "close"     // LostAnswer and LostRequest: the caller reads the end of the stream
+	ModeReset     Mode = "reset"     // LostAnswer and LostRequest: the caller's connection is reset
 	ModeUnhandled Mode = "unhandled" // HTTPError: the request never reaches the server
 	ModeHandled   Mode = "handled"   // HTTPError: the error replaces the server's answer
 )
@@ -77,6 +77,7 @@ const (
 	UDPReorder       Kind = "udp_reorder"
 	Buggify          Kind = "buggify"
 	LostAnswer       Kind = "lost_answer"
+	LostRequest      Kind = "lost_request"
 	LateRequest      Kind = "late_request"
 	HTTPError        Kind = "http_error"
 )
@@ -261,6 +262,10 @@ var specs = []Spec{
 	{
 		Kind: LostAnswer, Trigger: OnOperation, Scope: ScopeMachine, OnTheWire: true, OnRequest: true, Modes: []Mode{ModeClose, ModeReset},
 		Key: Key{Name: "lost_answer", Doc: "A request is handled, and its connection ends before the answer arrives."},
+	},
+	{
+		Kind: LostRequest, Trigger: OnOperation, Scope: ScopeMachine, OnTheWire: true, OnRequest: true, Modes: []Mode{ModeClose, ModeReset},
+		Key: Key{Name: "lost_request", Doc: "A request's connection ends before the server has it."},
 	},
 	{
 		Kind: LateRequest, Trigger: OnOperation, Scope: ScopeMachine, OnTheWire: true, OnRequest: true, By: delays,

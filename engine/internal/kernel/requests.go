@@ -66,15 +66,15 @@ func (s *socket) watchAccepted(h *Host) {
 	}
 }
 
-// sendWatched is Send for a socket that has a tap. The watcher also sees an answer that cannot be sent, as that shows
-// that its request was handled.
+// sendWatched is Send for a socket that has a tap. The watcher also sees what cannot be sent: a request that is lost so,
+// or an answer, which shows that its request was handled.
 func (s *socket) sendWatched(h *Host, data []byte) (int, linux.Errno) {
 	net := h.net()
-	taken := data[:net.Takes(s.id, len(data))]
-	if s.tap.side == wire.Client && !net.Info(s.id).Connected {
-		taken = nil
+	taken, proxy := data[:net.Takes(s.id, len(data))], h.Env.fateOf
+	if !net.Info(s.id).Connected {
+		proxy = func(*trace.Exchange) wire.Fate { return wire.Fate{} }
 	}
-	action := h.Env.Requests.Watcher.Send(h.Env.Now, s.tap.connection, s.tap.side, taken, h.Env.fateOf)
+	action := h.Env.Requests.Watcher.Send(h.Env.Now, s.tap.connection, s.tap.side, taken, proxy)
 	if action.Cut {
 		net.Cut(s.id, action.Last, action.Reset)
 	} else if action.Delay > 0 {
@@ -142,7 +142,7 @@ func (e *Env) fateOf(x *trace.Exchange) wire.Fate {
 		r.Orders = slices.Delete(r.Orders, i, i+1)
 	}
 	inScope := e.Faults.Following() || len(r.Scopes) == 0 || slices.ContainsFunc(r.Scopes, includes)
-	for _, kind := range [...]plan.Kind{plan.LostAnswer, plan.LateRequest, plan.HTTPError} {
+	for _, kind := range [...]plan.Kind{plan.LostAnswer, plan.LostRequest, plan.LateRequest, plan.HTTPError} {
 		if !applies(kind) {
 			continue
 		}
@@ -181,6 +181,8 @@ func describeRequestFault(f *plan.Fault, x *trace.Exchange) string {
 		return fmt.Sprintf("LATE REQUEST: %s is held back for %v", request, f.By-f.By%plan.Microsecond)
 	case f.Kind == plan.LostAnswer:
 		return fmt.Sprintf("LOST ANSWER: the connection of %s ends once it has been handled", request)
+	case f.Kind == plan.LostRequest:
+		return fmt.Sprintf("LOST REQUEST: the connection of %s ends before it arrives", request)
 	case f.Mode == plan.ModeHandled:
 		return fmt.Sprintf("HTTP ERROR: a proxy answers %s with %d, once it has been handled", request, f.Amount)
 	}

@@ -28,7 +28,8 @@ const (
 	maxStatements = 1024
 )
 
-// postgres reads version 3 of PostgreSQL's protocol. A request is a simple query, or one execution of a statement.
+// postgres reads version 3 of PostgreSQL's protocol. A request is a simple query, one execution of a statement, or
+// a round trip that only prepares one.
 type postgres struct {
 	// started is whether the client's messages have a type yet, and negotiating whether the server owes it a yes or no.
 	started, negotiating bool
@@ -39,6 +40,8 @@ type postgres struct {
 	// queue has the requests that the server is not done with, in order. It has dealt with the first settled.
 	queue   []queued
 	settled int
+	// preparing is the statement that has been parsed since the last execution or Sync, if any.
+	preparing string
 }
 
 type portal struct{ statement, parameters string }
@@ -133,6 +136,7 @@ func (p *postgres) request(c *connection, kind byte, body []byte, whole bool) er
 		p.queue = append(p.queue, queued{beginStatement(c, first).id, true})
 	case 'P':
 		remember(p.statements, first, second)
+		p.preparing = second
 	case 'B':
 		bound := portal{statement: p.statements[second], parameters: "..."}
 		if bind := (pgproto3.Bind{}); whole && decode(&bind, body) {
@@ -144,13 +148,17 @@ func (p *postgres) request(c *connection, kind byte, body []byte, whole bool) er
 		remember(p.portals, first, bound)
 	case 'E':
 		x := beginStatement(c, p.portals[first].statement)
-		x.Body, p.queue = p.portals[first].parameters, append(p.queue, queued{id: x.id})
+		x.Body, p.queue, p.preparing = p.portals[first].parameters, append(p.queue, queued{id: x.id}), ""
 	case 'C':
 		if name, ok := strings.CutPrefix(first, "S"); ok {
 			delete(p.statements, name)
 		}
 	case 'S', 'F':
-		p.queue = append(p.queue, queued{syncs: true})
+		sync := queued{syncs: true}
+		if p.preparing != "" {
+			sync.id, p.preparing = beginStatement(c, "PREPARE "+p.preparing).id, ""
+		}
+		p.queue = append(p.queue, sync)
 	case 'D', 'H', 'X', 'c', 'd', 'f', 'p':
 	default:
 		return errUnreadable
@@ -210,7 +218,9 @@ func (p *postgres) answer(c *connection, kind byte, body []byte) {
 func (p *postgres) ready(c *connection) {
 	for syncs := false; !syncs && len(p.queue) > 0; p.queue = p.queue[1:] {
 		x := c.find(p.queue[0].id)
-		if syncs = p.queue[0].syncs; x.Status == "" {
+		if syncs = p.queue[0].syncs; x.Status == "" && syncs {
+			x.Status = "OK"
+		} else if x.Status == "" {
 			x.Status, x.Error = "skipped", true
 		}
 		c.answer(x, true)

@@ -39,7 +39,7 @@ func (c *connection) passRequests(proxy Proxy, before *checkpoint) (action Actio
 		if x.fate.Kind != "" {
 			x.Fault, x.FaultAt, action.Delay = x.fate.Kind, c.now, max(action.Delay, x.fate.Delay)
 		}
-		if x.fate.Mode == plan.ModeUnhandled {
+		if x.fate.Kind == plan.LostRequest || x.fate.Mode == plan.ModeUnhandled {
 			refused = x
 		}
 	}
@@ -49,8 +49,8 @@ func (c *connection) passRequests(proxy Proxy, before *checkpoint) (action Actio
 	for id := c.first; id <= c.begun; id++ {
 		c.find(id).sentAt = never
 	}
-	c.cut, action = true, Action{Cut: true}
-	if len(c.ends[Server].unparsed) == 0 {
+	c.cut, action = true, Action{Cut: true, Reset: refused.fate.Mode == plan.ModeReset}
+	if refused.fate.Kind == plan.HTTPError && len(c.ends[Server].unparsed) == 0 {
 		action.Last = c.refuse(refused, before, nil)
 	}
 	return action

@@ -89,7 +89,7 @@ type Proxy func(*trace.Exchange) Fate
 
 // Fate is what a proxy does to a request. The zero Fate passes it on.
 type Fate struct {
-	// Kind is plan.LostAnswer, plan.LateRequest or plan.HTTPError.
+	// Kind is plan.LostAnswer, plan.LostRequest, plan.LateRequest or plan.HTTPError.
 	Kind   plan.Kind
 	Mode   plan.Mode
 	Status int

@@ -164,7 +164,8 @@ var conversations = map[string]conversation{
 			message("Q", "commit\x00"),
 		},
 		[]string{
-			"postgres BEGIN: answered BEGIN", "postgres SELECT a FROM t WHERE k = $1: answered SELECT 1 > ('o7', 42)  < ('x', 256)",
+			"postgres BEGIN: answered BEGIN", "postgres PREPARE SELECT a FROM t WHERE k = $1: answered OK",
+"postgres SELECT a FROM t WHERE k = $1: answered SELECT 1 > ('o7', 42)  < ('x', 256)",
 			"postgres SELECT a FROM t WHERE k = $1: answered ERROR 23505 < duplicate key", "postgres EXECUTE s9: answered skipped",
 			`postgres SELECT a FROM t WHERE k = $1: answered ERROR 23505 > (550e8400-e29b-41d4-a716-446655440000, "a\nb", 0x00)  < duplicate key`,
 			"postgres COPY t: answered COPY 1", "postgres COMMIT: unanswered",

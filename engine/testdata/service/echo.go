@@ -142,6 +142,7 @@ func direct(args []string) {
 			sim.LoseAnswer(host, "")
 			sim.StopFaults()
 		},
+		func() { sim.LoseRequest(host, "") },
 	} {
 		order()
 		request, _ := http.NewRequest(http.MethodPost, fmt.Sprintf("%s/%d/201/0", f.url(host), n), nil)

@@ -136,7 +136,7 @@ var rules = withFaultKeys(map[string]rule{
 	"Faults.max_down":         {doc: "The most nodes that faults keep down or paused at once. 0 means no limit.", max: plan.MaxNodes},
 	"Faults.latency":          {doc: "The one-way delay of a packet.", max: float64(plan.MaxLatency)},
 	"Faults.partition_shapes": {doc: "The shapes that a partition may take.", oneOf: text.Strings(plan.DefaultFaults().PartitionShapes...)},
-	"Faults.requests":         {doc: "The only requests that lost_answer, late_request and http_error hit. Empty means all."},
+	"Faults.requests":         {doc: "The only requests that lost_answer, lost_request, late_request and http_error hit. Empty means all."},
 	"Faults.use_dns":          {doc: "Serves the machines' names from DNS and not /etc/hosts, as any DNS or address fault does."},
 
 	"NodeFaults.restart_delay": {doc: "How long a node stays down."},

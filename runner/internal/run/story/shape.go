@@ -12,14 +12,14 @@ var (
 	// id matches a part of a path that has a digit or is long, and version those of them that name an API's version.
 	id      = regexp.MustCompile(`^(?:[^.]*\d.*|[^.]{20,})$`)
 	version = regexp.MustCompile(`^v\d{1,2}(?:(?:alpha|beta)\d*)?$`)
-	// literals matches the strings, numbers and parameters of SQL, and lists matches a list of them or of rows.
-	literals = regexp.MustCompile(`'(?:[^']|'')*'?|\$?\b\d+(?:\.\d+)?`)
-	lists    = regexp.MustCompile(`\*(?:\)?, ?\(?\*)+`)
+	// table matches the first one that a statement names, after its first word.
+	table = regexp.MustCompile(`(?i)\b(FROM|INTO|TABLE) ("?[\pL_][\pL\pN_."]*)`)
 )
 
-// Shape returns what requests of one sort have in common, as in "POST /orders/*". Pins store it, so it must not change.
+// Shape returns what requests of one sort have in common, as in "POST /orders/*" or "DELETE FROM outbox". Pins
+// store it, so it must not change.
 func Shape(x *trace.Exchange) string {
-	target := ""
+	method, target := x.Method, ""
 	switch x.Protocol {
 	case trace.GRPC:
 		target = x.Target
@@ -33,9 +33,18 @@ func Shape(x *trace.Exchange) string {
 		}
 		target = strings.Join(parts, "/")
 	case trace.Postgres:
-		target = lists.ReplaceAllString(literals.ReplaceAllString(x.Target, "*"), "*")
+		statement := x.Target
+		if x.Method == "PREPARE" { // A driver may or may not take that step, so it counts as its statement.
+			method, statement, _ = strings.Cut(statement, " ")
+			method = strings.ToUpper(method)
+		}
+		if method == "UPDATE" {
+			target, _, _ = strings.Cut(statement, " ")
+		} else if found := table.FindStringSubmatch(statement); found != nil {
+			target = strings.ToUpper(found[1]) + " " + found[2]
+		}
 	case trace.Redis: // Its keys could be anything.
 	}
 	const longest = 80
-	return strings.ToValidUTF8(text.Clip(strings.TrimSpace(x.Method+" "+target), longest), "?")
+	return strings.ToValidUTF8(text.Clip(strings.TrimSpace(method+" "+target), longest), "?")
 }

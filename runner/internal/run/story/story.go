@@ -98,6 +98,7 @@ func (r *Recorder) Tell(result *engine.Result) *Story {
 		return nil
 	}
 	t.addSequels()
+	t.addNextTrouble()
 	t.addFaults()
 	s := &Story{Values: values}
 	for _, i := range slices.Sorted(maps.Keys(t.chosen)) {
@@ -238,6 +239,31 @@ func (t *teller) addFaults() {
 	}
 }
 
+// addNextTrouble explains a central request that was answered, and yet sent again. It adds the first request that went wrong
+// for its caller in between, since that may be where it failed to note the answer, though the request has no value.
+func (t *teller) addNextTrouble() {
+	chosen := slices.Sorted(maps.Keys(t.chosen))
+	for n, i := range chosen {
+		x := &t.events[i].Exchange
+		again := slices.IndexFunc(chosen[n+1:], func(j int) bool {
+			return t.events[j].Exchange.To == x.To && t.events[j].Exchange.Line() == x.Line()
+		})
+		if t.chosen[i] != Central || x.Outcome != trace.Answered || again < 0 {
+			continue
+		}
+		isTrouble := func(j int) bool { return t.events[j].Exchange.From == x.From && wentWrong(&t.events[j].Exchange) }
+		if slices.ContainsFunc(chosen[n+1:][:again], isTrouble) {
+			continue
+		}
+		for j := i + 1; j < chosen[n+1+again]; j++ {
+			if isTrouble(j) {
+				t.chosen[j] = Central
+				break
+			}
+		}
+	}
+}
+
 func (t *teller) isBetweenCentral(at plan.Duration) bool {
 	var before, after bool
 	for i, rank := range t.chosen {
@@ -260,7 +286,7 @@ func Strikes(f *plan.Fault, x *trace.Exchange) bool {
 		return false
 	case spec.OnRequest || f.Kind == plan.Reset || f.Kind == plan.Blackhole:
 		return f.Kind == x.Fault && f.At == x.FaultAt
-	case x.Fault == plan.LostAnswer || x.Fault == plan.HTTPError || !wentWrong(x) || f.At > x.Start+x.Took || f.At+f.For < x.Start:
+	case x.Fault != "" && x.Fault != plan.LateRequest || !wentWrong(x) || f.At > x.Start+x.Took || f.At+f.For < x.Start:
 		return false
 	case spec.Cuts:
 		return slices.ContainsFunc(f.Cuts, func(cut plan.Cut) bool {

@@ -40,7 +40,11 @@ func TestShapes(t *testing.T) {
 		{Protocol: trace.HTTP1, Method: "PUT", Target: "/v1/customers/c2/orders/550e8400-e29b?dry=1"}:           "PUT /v1/customers/*/orders/*",
 		{Protocol: trace.GRPC, Method: "POST", Target: "/shop.v2.Orders/Get"}:                                   "POST /shop.v2.Orders/Get",
 		{Protocol: trace.Redis, Method: "SET", Target: "k v"}:                                                   "SET",
-		{Protocol: trace.Postgres, Method: "INSERT", Target: "INTO t2 VALUES ($1, 'it''s'), (3.5, $4) LIMIT 9"}: "INSERT INTO t2 VALUES (*) LIMIT *",
+		{Protocol: trace.Postgres, Method: "INSERT", Target: "INTO t2 VALUES ($1, 'it''s'), (3.5, $4) LIMIT 9"}: "INSERT INTO t2",
+		{Protocol: trace.Postgres, Method: "UPDATE", Target: "outbox SET a = (SELECT b FROM c)"}:                "UPDATE outbox",
+		{Protocol: trace.Postgres, Method: "SELECT", Target: "a from shop.orders WHERE id = $1"}:                "SELECT FROM shop.orders",
+		{Protocol: trace.Postgres, Method: "PREPARE", Target: "delete from t"}:                                  "DELETE FROM t",
+		{Protocol: trace.Postgres, Method: "COMMIT"}:                                                            "COMMIT",
 	} {
 		if got := Shape(&x); got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -91,12 +95,15 @@ func TestAStoryHasTheRareValueAndItsFaults(t *testing.T) {
 		}
 	}
 	r.request("second charge", "psp", charge)
+	r.request("prepare", "db", trace.Exchange{Protocol: trace.Postgres, Connection: 2, Method: "PREPARE", Outcome: trace.Unanswered})
+	r.request("later trouble", "db", trace.Exchange{Protocol: trace.Postgres, Connection: 3, Method: "BEGIN", Outcome: trace.Unanswered})
+	r.request("third charge", "psp", charge)
 	told := r.Tell(&r.Result)
 	var got []string
 	for _, s := range told.Steps {
 		got = append(got, s.Text)
 	}
-	if want := []string{"first charge", "delete", "commit", "reset", "crash", "listing 2", "second charge"}; !slices.Equal(got, want) || !slices.Equal(told.Values, []string{"o7"}) {
+	if want := []string{"first charge", "delete", "commit", "reset", "crash", "listing 2", "second charge", "prepare", "third charge"}; !slices.Equal(got, want) || !slices.Equal(told.Values, []string{"o7"}) {
 		t.Errorf("got %q of %q", got, told.Values)
 	}
 }

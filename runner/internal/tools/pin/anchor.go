@@ -27,6 +27,8 @@ const (
 	onDisk
 	onRequest // or on a program's own event
 	onStory   // the same, and it has a value of the failure
+	// ofRequest is added for a fault that strikes its landmark itself, and so does the same at any pace.
+	ofRequest = 3
 )
 
 // seenEvent is an event that could serve as a landmark, or the fault from which landmarks are counted.
@@ -44,12 +46,10 @@ type seenEvent struct {
 // fail. It leaves out reseeds, since a pin varies the seed itself.
 func findAnchorings(ctx context.Context, runner *experiment.Runner, r *engine.Result) (choices [][]anchoring, effects []string, err error) {
 	faults := slices.DeleteFunc(slices.Clone(r.Faults), func(f plan.Fault) bool { return f.Kind == plan.Reseed })
-	var (
-		w        *engine.World
-		requests requestLog
-		// before has the events between each fault and the one before it.
-		before [][]seenEvent
-	)
+	var w *engine.World
+	// before has the events between each fault and the one before it.
+	var before [][]seenEvent
+	requests := newRequestLog(runner.Setup.Plan)
 	since, recorded := []seenEvent{{}}, 0
 	w = runner.Watch(schedule.Of(r, schedule.Digests{}), func(e trace.Event) {
 		if requests.add(&e); len(before) == len(faults) {

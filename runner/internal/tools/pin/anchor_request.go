@@ -28,26 +28,38 @@ func keyOf(x *trace.Exchange) requestKey { return requestKey{x.Connection, x.Sta
 // requestLog knows which requests of a run have to do with its failure.
 type requestLog struct {
 	recorder story.Recorder
-	// lost has the requests that may have been handled, and whose callers never learnt that.
-	lost []trace.Event
-	// told has the steps of the run's story that tell the most.
-	told []story.Step
+	// broken has the requests whose callers heard nothing.
+	broken []trace.Exchange
+	// told has the steps of the run's story that tell the most, and repeats is given only those and the starts of processes.
+	told    []story.Step
+	repeats *effectLog
+	// mayDisconnect is whether the config has a fault that ends connections.
+	mayDisconnect bool
+}
+
+func newRequestLog(p *plan.Plan) *requestLog {
+	disconnects := func(kind plan.Kind) bool {
+		return kind.Spec().Stops != plan.NoStop || slices.Contains([]plan.Kind{plan.Reset, plan.LostAnswer, plan.LostRequest}, kind)
+	}
+	return &requestLog{repeats: newEffectLog(), mayDisconnect: slices.ContainsFunc(engine.ConfiguredFaults(p), disconnects)}
 }
 
 func (l *requestLog) add(e *trace.Event) {
-	l.recorder.Add(*e)
-	if outcome := e.Exchange.Outcome; (outcome == trace.AnswerLost || outcome == trace.Unanswered) && len(l.lost) < maxEffects {
-		l.lost = append(l.lost, *e)
+	if l.recorder.Add(*e); e.Kind == trace.Process {
+		l.repeats.add(e)
+	}
+	if slices.Contains([]trace.Outcome{trace.AnswerLost, trace.Unanswered, trace.Undelivered}, e.Exchange.Outcome) && len(l.broken) < maxEffects {
+		l.broken = append(l.broken, e.Exchange)
 	}
 }
 
-// tell is called once the run has ended. If its story has a lost answer, the others are forgotten.
+// tell is called once the run has ended. If its story has a broken request, the others are forgotten.
 func (l *requestLog) tell(r *engine.Result) {
 	if told := l.recorder.Tell(r); told != nil {
 		l.told = slices.DeleteFunc(told.Steps, func(s story.Step) bool { return s.Rank > story.Call })
 	}
-	if central := slices.DeleteFunc(slices.Clone(l.lost), func(e trace.Event) bool { return !l.isTold(keyOf(&e.Exchange), e.At) }); len(central) > 0 {
-		l.lost = central
+	if central := slices.DeleteFunc(slices.Clone(l.broken), func(x trace.Exchange) bool { return !l.isTold(keyOf(&x), 0) }); len(central) > 0 {
+		l.broken = central
 	}
 }
 
@@ -58,24 +70,30 @@ func (l *requestLog) isTold(key requestKey, at plan.Duration) bool {
 	})
 }
 
-// effects names the loss of each one's answer.
-func (l *requestLog) effects() (names []string) {
-	for _, e := range l.lost {
-		e.Exchange.Outcome = trace.AnswerLost
-		names = append(names, landmarkOfEvent(&e))
+// effects names those that the failure may need.
+func (l *requestLog) effects() []string {
+	for _, s := range l.told {
+		l.repeats.add(&s.Event)
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	for _, x := range l.broken {
+		if x.Outcome != trace.Undelivered {
+			l.repeats.note(lostAnswer, &x)
+		}
+	}
+	return l.repeats.names
 }
 
 // anchoringsOf lists the anchorings of a fault to requests and events, the most robust first. since is as for the function of that name.
 func (l *requestLog) anchoringsOf(f plan.Fault, since []seenEvent) (options []anchoring) {
 	f.Note = ""
 	// add offers the first such event too. Whatever the pace of a later version, it is likely to have that one.
-	add := func(at int, strike plan.Fault, exact bool) {
-		weight, landmark := onRequest, lastOf(since[1:at+1])
-		if l.isTold(since[at].request, since[at].at) {
+	add := func(request requestKey, at plan.Duration, landmark schedule.Landmark, strike plan.Fault, exact bool) {
+		weight := onRequest
+		if l.isTold(request, at) {
 			weight = onStory
+		}
+		if strike.StrikesRequest() && strike.Kind != plan.LateRequest {
+			weight += ofRequest
 		}
 		if first := landmark; landmark.Count > 1 {
 			first.Count = 1
@@ -83,32 +101,46 @@ func (l *requestLog) anchoringsOf(f plan.Fault, since []seenEvent) (options []an
 		}
 		options = append(options, anchoring{schedule.Anchored{After: []schedule.Landmark{landmark}, Strike: strike}, weight, exact})
 	}
+
+	// A reset, a partition or a delay that has broken a request is replaced by just that, which needs no timing.
+	for _, x := range l.broken {
+		if !l.mayDisconnect || x.From == x.To || !story.Strikes(&f, &x) || f.StrikesRequest() && f.Kind != plan.LateRequest || len(options) >= maxRecent {
+			continue
+		}
+		strike := plan.Fault{Kind: plan.LostAnswer, Node: x.To, Op: 1, Mode: plan.ModeReset}
+		if x.Outcome == trace.Undelivered {
+			strike.Kind = plan.LostRequest
+		}
+		add(keyOf(&x), x.Start, schedule.Landmark{Node: x.From, Event: requestName(sending, &x), Count: sentBefore(&x, since) + 1}, strike, false)
+	}
 	if last := len(since) - 1; f.StrikesRequest() && since[last].what == trace.TypeRequest {
 		f.At, f.Op = 0, 1
-		add(last, f, true)
-		return options
-	}
-
-	// A reset or a partition that has cost a request its answer is replaced by just that.
-	for _, e := range l.lost {
-		at := slices.IndexFunc(since, func(s seenEvent) bool { return s.what == trace.TypeRequest && s.request == keyOf(&e.Exchange) })
-		if x := &e.Exchange; at > 0 && x.From != x.To && story.Strikes(&f, x) && len(options) < 2*maxRecent {
-			add(at, plan.Fault{Kind: plan.LostAnswer, Node: x.To, Op: 1, Mode: plan.ModeReset}, false)
-		}
+		add(since[last].request, since[last].at, lastOf(since[1:]), f, true)
 	}
 
 	var tried []string
 	for _, told := range []bool{true, false} {
-		for at, left := len(since)-1, maxRecent; at > 0 && left > 0; at-- {
+		for at, left := len(since)-1, maxRecent; at > 0 && left > 0 && !f.StrikesRequest(); at-- {
 			s := &since[at]
 			if s.what.Kind() != trace.Request && s.what != trace.TypeEvent || slices.Contains(tried, s.event) || l.isTold(s.request, s.at) != told ||
 				f.Node != "" && f.Node != s.node && f.Node != s.request.to {
 				continue
 			}
 			tried, left = append(tried, s.event), left-1
-			add(at, relativeFaults(f, s, true)[0], false)
+			add(s.request, s.at, lastOf(since[1:at+1]), relativeFaults(f, s, true)[0], false)
 		}
 	}
 	slices.SortStableFunc(options, func(a, b anchoring) int { return cmp.Compare(b.weight, a.weight) })
 	return options
+}
+
+// sentBefore counts the events that are the starts of earlier requests of the same sort, by the same caller.
+func sentBefore(x *trace.Exchange, events []seenEvent) (count int) {
+	name := requestName(sending, x)
+	for _, s := range events {
+		if s.at < x.Start && s.node == x.From && s.event == name {
+			count++
+		}
+	}
+	return count
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 
@@ -50,6 +51,15 @@ type Outcome struct {
 // leastShare sets when a pin is stale: when every fault fires in fewer than 1/leastShare as many variations as when the
 // pin was made.
 const leastShare = 4
+
+// enough returns how many variations must get there and pass. Where a pin's effects all but decide its failure, a few do.
+func enough(pin *schedule.Pin) int {
+	needed := pin.Struck / leastShare
+	if len(pin.Effects) > 0 && pin.Failed > 1 && pin.Failed <= pin.Struck {
+		needed = min(needed, int(math.Ceil(math.Log(missChance)/math.Log1p(-float64(pin.Failed-1)/float64(pin.Struck)))))
+	}
+	return max(1, needed)
+}
 
 // showsBug reports whether a variation shows a bug. A pin's faults may be denser than the config's, so running out of
 // time proves nothing, unless that was the bug.
@@ -101,7 +111,7 @@ func Check(ctx context.Context, runner *experiment.Runner, pin *schedule.Pin) (*
 			furthest = t
 		}
 	}
-	if o.State == Pass && o.Passed < max(1, pin.Struck/leastShare) {
+	if o.State == Pass && o.Passed < enough(pin) {
 		o.State, o.Why = Stale, whyStale(pin, furthest, o.Passed)
 	}
 	return o, nil
@@ -112,7 +122,7 @@ func whyStale(pin *schedule.Pin, furthest playResult, passed int) string {
 		return fmt.Sprintf("its faults still strike, but no longer bring about `%s`, which the failure needs", effect)
 	}
 	if furthest.struck == len(pin.Faults) {
-		return fmt.Sprintf("only %d of its %d variations met every fault, while the config allows faults, and ran to a verdict, where %d did", passed, pin.Tries, pin.Struck)
+		return fmt.Sprintf("only %d of its %d variations met every fault and its effects, while the config allows faults, and ran to a verdict, where %d did", passed, pin.Tries, pin.Struck)
 	}
 	a := pin.Faults[furthest.struck]
 	if furthest.passed < len(a.After) {

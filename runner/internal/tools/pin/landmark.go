@@ -68,8 +68,8 @@ var landmarkNames = map[trace.Type]string{
 // numbers matches counters, ports and ids, and the random parts of temporary names.
 var numbers = regexp.MustCompile(`\b[[:xdigit:]]{8,}\b|\d+`)
 
-// lostAnswer opens the name of a request that was handled, and whose caller never learnt that.
-const lostAnswer = "lost answer from "
+// sending opens the name of the start of a request.
+const sending = "request to "
 
 // landmarkOfEvent is landmarkOf, and also knows requests and a program's own events.
 func landmarkOfEvent(e *trace.Event) string {
@@ -80,7 +80,7 @@ func landmarkOfEvent(e *trace.Event) string {
 	case e.Kind != trace.Request:
 		return landmarkOf(&e.Fields)
 	case e.Type == trace.TypeRequest:
-		what = "request to "
+		what = sending
 	case x.Outcome == trace.Pending:
 		return ""
 	case x.Outcome == trace.AnswerLost:
@@ -90,6 +90,10 @@ func landmarkOfEvent(e *trace.Event) string {
 	case x.Outcome == trace.Answered:
 		what = "answer from "
 	}
+	return requestName(what, x)
+}
+
+func requestName(what string, x *trace.Exchange) string {
 	return what + numbers.ReplaceAllString(x.To, "*") + ": " + story.Shape(x)
 }
 

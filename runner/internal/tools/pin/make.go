@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/runner/internal/input/schedule"
@@ -51,6 +52,11 @@ func Make(ctx context.Context, runner *experiment.Runner, failed *engine.Result)
 		if err := m.choose(ctx, i, options); err != nil {
 			return nil, err
 		}
+	}
+	if err := m.dropNeedless(ctx); err != nil {
+		return nil, err
+	}
+	for i := range pin.Faults {
 		pin.Faults[i].Strike.Note = describe(&pin.Faults[i], i == 0)
 	}
 	return pin, m.calibrate(ctx, effects)
@@ -108,6 +114,23 @@ func (m *maker) choose(ctx context.Context, i int, options []anchoring) error {
 	return nil
 }
 
+// dropNeedless leaves out each fault without which as many variations fail. Such a fault only set the timing for another,
+// whose landmarks now do that, and it would be one more way for the pin to go stale.
+func (m *maker) dropNeedless(ctx context.Context) error {
+	if len(m.pin.Faults) < 2 {
+		return nil
+	}
+	_, best, err := m.playVariations(ctx, 0, trialsPerAnchor)
+	for i := len(m.pin.Faults) - 1; err == nil && best > trialsPerAnchor/2 && i >= 0 && len(m.pin.Faults) > 1; i-- {
+		all, failed := m.pin.Faults, 0
+		m.pin.Faults = slices.Delete(slices.Clone(all), i, i+1)
+		if _, failed, err = m.playVariations(ctx, 0, trialsPerAnchor); failed < best {
+			m.pin.Faults = all
+		}
+	}
+	return err
+}
+
 // calibrate sets how many variations the pin needs, by playing them, and keeps those of the original run's effects that
 // every failure shares. It returns ErrFragile if too few fail.
 func (m *maker) calibrate(ctx context.Context, effects []string) error {
@@ -133,6 +156,10 @@ func (m *maker) calibrate(ctx context.Context, effects []string) error {
 	}
 	pin.Effects = slices.DeleteFunc(effects, func(effect string) bool {
 		return slices.ContainsFunc(all, func(t playResult) bool { return t.result != nil && !slices.Contains(t.effects, effect) })
+	})
+	pin.Effects = slices.DeleteFunc(slices.Clone(pin.Effects), func(effect string) bool {
+		request, repeated := strings.CutPrefix(effect, repeat)
+		return repeated && slices.Contains(pin.Effects, repeatElsewhere+request) // That says more.
 	})
 	for _, t := range all {
 		if t.gotThere(pin) {

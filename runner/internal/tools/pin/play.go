@@ -23,19 +23,11 @@ type player struct {
 	// struck counts the faults that have fired. Of the next fault's landmarks, passed are complete, and the one after
 	// has had seen of its events.
 	struck, passed, seen int
-	// effects has the answers that have been lost since the first fault.
-	effects []string
+	effects              *effectLog
 }
 
-// maxEffects bounds those that a variation remembers.
-const maxEffects = 256
-
 func (p *player) onEvent(e trace.Event) {
-	if e.Exchange.Outcome == trace.AnswerLost && p.struck > 0 && len(p.effects) < maxEffects {
-		if name := landmarkOfEvent(&e); !slices.Contains(p.effects, name) {
-			p.effects = append(p.effects, name)
-		}
-	}
+	p.effects.add(&e)
 	if p.world == nil || p.struck == len(p.faults) {
 		return
 	}
@@ -95,11 +87,11 @@ func (r *playResult) gotThere(pin *schedule.Pin) bool {
 
 func play(ctx context.Context, runner *experiment.Runner, pin *schedule.Pin, variation int) (playResult, error) {
 	seed, faults := vary(runner.Setup.Plan, pin, variation)
-	p := &player{faults: faults}
+	p := &player{faults: faults, effects: newEffectLog()}
 	p.world = runner.Watch(&schedule.Schedule{Seed: seed, Faults: []plan.Fault{}}, p.onEvent)
 	p.arm(0)
 	result, err := runner.Finish(ctx, p.world)
-	return playResult{result, p.struck, p.passed, p.world.Strays() > 0, p.effects}, err
+	return playResult{result, p.struck, p.passed, p.world.Strays() > 0, p.effects.names}, err
 }
 
 // vary returns one variation of a pin. Variation 0 is the pin itself. The others have another seed and other salts, and
