@@ -3,6 +3,7 @@
 //
 //	PUT /customers/C/orders/ID  charges the customer for the order
 //	GET /customers/C            returns the customer's statement
+//	GET /outbox                 returns how many orders the payment API has yet to confirm
 package main
 
 import (
@@ -58,6 +59,10 @@ func main() {
 	})
 	handle("GET /customers/{customer}", func(ctx context.Context, r *http.Request) ([]byte, error) {
 		return s.statement(ctx, r.PathValue("customer"))
+	})
+	handle("GET /outbox", func(ctx context.Context, _ *http.Request) (count []byte, err error) {
+		err = db.QueryRow(ctx, "SELECT count(*)::text FROM outbox").Scan(&count)
+		return count, err
 	})
 	log.Fatal(http.ListenAndServe(":8080", nil))
 }
