@@ -67,6 +67,8 @@ func TestMonorepo(t *testing.T) {
 	t.Run("newest", func(t *testing.T) {
 		sweep(t)
 		buildsToolsOnce(t)
+		requests := m.bazel(t, success, "run", withC, "//:service.replay", "--", "--seed", "1", "--requests").stdout
+		wantText(t, requests, "POST /monorepo.Sums/Work: OK in ", "> {1:10}  < {1:31}")
 	})
 	t.Run("seedfall last", func(t *testing.T) {
 		const dep = "bazel_dep(name = \"seedfall\")\n"

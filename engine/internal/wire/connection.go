@@ -11,6 +11,8 @@ import (
 const (
 	// maxUnit bounds what must be held to be parsed, such as the headers of a request. Bodies are not held.
 	maxUnit = 128 << 10
+	// maxRetried bounds the bytes that are parsed in vain for one unit, as when it is sent a byte at a time.
+	maxRetried = 32 << 20
 	// maxPending bounds the requests of a connection that have not ended.
 	maxPending = 4096
 )
@@ -62,6 +64,7 @@ type end struct {
 	// unparsed is the start of a unit of plain text, and parsed the length of all before that.
 	unparsed []byte
 	parsed   int64
+	retried  int
 	closed   bool
 }
 
@@ -151,7 +154,10 @@ func (c *connection) parse(side Side, text []byte) (err error) {
 		}
 		c.answering = nil
 	}
-	if len(text) > maxUnit || len(c.pending) > maxPending {
+	if len(text) < whole {
+		e.retried = 0
+	}
+	if e.retried += len(text); len(text) > maxUnit || e.retried > maxRetried || len(c.pending) > maxPending {
 		return errUnreadable
 	}
 	if len(text) < whole || len(e.unparsed) == 0 {

@@ -165,7 +165,7 @@ var conversations = map[string]conversation{
 		},
 		[]string{
 			"postgres BEGIN: answered BEGIN", "postgres PREPARE SELECT a FROM t WHERE k = $1: answered OK",
-"postgres SELECT a FROM t WHERE k = $1: answered SELECT 1 > ('o7', 42)  < ('x', 256)",
+			"postgres SELECT a FROM t WHERE k = $1: answered SELECT 1 > ('o7', 42)  < ('x', 256)",
 			"postgres SELECT a FROM t WHERE k = $1: answered ERROR 23505 < duplicate key", "postgres EXECUTE s9: answered skipped",
 			`postgres SELECT a FROM t WHERE k = $1: answered ERROR 23505 > (550e8400-e29b-41d4-a716-446655440000, "a\nb", 0x00)  < duplicate key`,
 			"postgres COPY t: answered COPY 1", "postgres COMMIT: unanswered",
@@ -203,6 +203,15 @@ func TestWhatAllConnectionsHoldIsBounded(t *testing.T) {
 		}
 		if w.held > maxHeld || len(w.connections) > maxConnections {
 			t.Fatalf("%d connections hold %d bytes", len(w.connections), w.held)
+		}
+	}
+}
+
+func TestAHeadThatTricklesIsGivenUp(t *testing.T) {
+	for lines, want := range map[int]int{100: 1, 5000: 0} {
+		head := "GET / HTTP/1.1\r\n" + strings.Repeat("A: b\r\n", lines) + "\r\n"
+		if got := play([]string{head}, func(int) int { return 1 }, pass); len(got) != want {
+			t.Errorf("%d lines: got %q", lines, got)
 		}
 	}
 }

@@ -21,6 +21,9 @@ func Request(x *trace.Exchange, width int) string {
 		text.Line(strings.TrimSpace(line+"  "+x.Contents())))
 }
 
+// StoryText tells what became of the values of a failure, or returns "" for nil.
+func StoryText(told *story.Story) string { return strings.Join(valuesPassage(told).lines, "\n") }
+
 // valuesPassage tells what became of the values of a failure. Its excerpt keeps the steps that tell the most.
 func valuesPassage(told *story.Story) *passage {
 	if told == nil {

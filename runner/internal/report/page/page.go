@@ -19,8 +19,10 @@ import (
 	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/runner/internal/input/manifest"
+	"github.com/seedfall/seedfall/runner/internal/report"
 	"github.com/seedfall/seedfall/runner/internal/report/likelihood"
 	"github.com/seedfall/seedfall/runner/internal/report/summaryfile"
+	"github.com/seedfall/seedfall/runner/internal/run/story"
 )
 
 //go:embed assets
@@ -51,6 +53,8 @@ type Run struct {
 	Debug       *timedCommand     `json:"debug"`
 	Cause       *likelihood.Chart `json:"cause"`
 	Faults      int               `json:"faults"`
+	// Story is what became of the values of its failure, with a title on its first line.
+	Story string `json:"story"`
 	// Shrunk is the same failure with fewer faults.
 	Shrunk *Run `json:"shrunk"`
 	// NotShrunk says why a sweep's failure has no Shrunk, and ShrinkCommand shrinks it, if that would help.
@@ -62,8 +66,13 @@ type Run struct {
 
 // NewRun is the run that gave r. If recorded is nil, its timeline has only the tail that r keeps.
 func NewRun(from Source, p *plan.Plan, r *engine.Result, recorded *Recorder) *Run {
+	var told *story.Story
+	if recorded != nil {
+		told = recorded.Story(r)
+	}
 	return &Run{
-		Seed: strconv.FormatUint(r.Seed, 10), Verdict: r.Verdict, Class: r.Class, Node: r.Node, Message: r.Message,
+		Story: report.StoryText(told),
+		Seed:  strconv.FormatUint(r.Seed, 10), Verdict: r.Verdict, Class: r.Class, Node: r.Node, Message: r.Message,
 		Where: r.Where, Explanation: r.Explanation, Stack: r.Stack, Evidence: r.Evidence, Faults: len(r.Faults),
 		Command: from.replay(r), Debug: from.debug(r), timeline: newTimeline(p, r, recorded),
 	}

@@ -4,9 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seedfall/seedfall/engine"
 	"github.com/seedfall/seedfall/engine/plan"
 	"github.com/seedfall/seedfall/engine/trace"
 	"github.com/seedfall/seedfall/internal/history"
+	"github.com/seedfall/seedfall/runner/internal/run/story"
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
 
@@ -25,7 +27,11 @@ type Recorder struct {
 	size, dropped     int
 	// steps counts the events of the history.
 	steps int
+	told  story.Recorder
 }
+
+// Story returns that of the run which gave result, or nil.
+func (r *Recorder) Story(result *engine.Result) *story.Story { return r.told.Tell(result) }
 
 // event is what a timeline needs of a trace.Event.
 type event struct {
@@ -92,7 +98,7 @@ func (e *event) size() int {
 
 // Add takes in the next event.
 func (r *Recorder) Add(next trace.Event) {
-	if next.Type == trace.TypeRequest {
+	if r.told.Add(next); next.Type == trace.TypeRequest {
 		return // Its end says it all.
 	}
 	e := newEvent(&next)

@@ -100,6 +100,7 @@ func (r *Recorder) Tell(result *engine.Result) *Story {
 	t.addSequels()
 	t.addNextTrouble()
 	t.addFaults()
+	t.demotePrelude()
 	s := &Story{Values: values}
 	for _, i := range slices.Sorted(maps.Keys(t.chosen)) {
 		s.Steps = append(s.Steps, Step{t.events[i], t.chosen[i]})
@@ -261,6 +262,15 @@ func (t *teller) addNextTrouble() {
 				break
 			}
 		}
+	}
+}
+
+// demotePrelude ranks lower whatever went wrong before the failing node was first asked.
+func (t *teller) demotePrelude() {
+	chosen := slices.Sorted(maps.Keys(t.chosen))
+	first := slices.IndexFunc(chosen, func(i int) bool { return t.chosen[i] == Central && t.events[i].Exchange.To == t.result.Node })
+	for _, i := range chosen[:max(first, 0)] {
+		t.chosen[i] = max(t.chosen[i], Call)
 	}
 }
 

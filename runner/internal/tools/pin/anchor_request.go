@@ -102,9 +102,9 @@ func (l *requestLog) anchoringsOf(f plan.Fault, since []seenEvent) (options []an
 		options = append(options, anchoring{schedule.Anchored{After: []schedule.Landmark{landmark}, Strike: strike}, weight, exact})
 	}
 
-	// A reset, a partition or a delay that has broken a request is replaced by just that, which needs no timing.
+	// A reset or a partition that has broken a request is replaced by just that, which needs no timing.
 	for _, x := range l.broken {
-		if !l.mayDisconnect || x.From == x.To || !story.Strikes(&f, &x) || f.StrikesRequest() && f.Kind != plan.LateRequest || len(options) >= maxRecent {
+		if !l.mayDisconnect || x.From == x.To || !story.Strikes(&f, &x) || f.StrikesRequest() || len(options) >= maxRecent {
 			continue
 		}
 		strike := plan.Fault{Kind: plan.LostAnswer, Node: x.To, Op: 1, Mode: plan.ModeReset}
@@ -115,7 +115,14 @@ func (l *requestLog) anchoringsOf(f plan.Fault, since []seenEvent) (options []an
 	}
 	if last := len(since) - 1; f.StrikesRequest() && since[last].what == trace.TypeRequest {
 		f.At, f.Op = 0, 1
-		add(since[last].request, since[last].at, lastOf(since[1:]), f, true)
+		request, landmark := since[last].request, lastOf(since[1:])
+		add(request, request.start, landmark, f, true)
+		// A delay may matter only in that the caller gives up, and a later version may wait longer.
+		for _, kind := range []plan.Kind{plan.LostRequest, plan.LostAnswer} {
+			if f.Kind == plan.LateRequest && l.mayDisconnect {
+				add(request, request.start, landmark, plan.Fault{Kind: kind, Node: f.Node, Op: 1, Mode: plan.ModeReset}, false)
+			}
+		}
 	}
 
 	var tried []string

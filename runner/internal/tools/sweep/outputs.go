@@ -17,7 +17,6 @@ import (
 	"github.com/seedfall/seedfall/runner/internal/report"
 	"github.com/seedfall/seedfall/runner/internal/report/page"
 	"github.com/seedfall/seedfall/runner/internal/run/pool"
-	"github.com/seedfall/seedfall/runner/internal/run/story"
 	"github.com/seedfall/seedfall/runner/internal/text"
 )
 
@@ -52,27 +51,23 @@ func writeFailures(ctx context.Context, dir string, m *manifest.Manifest, failur
 			errs = append(errs, os.WriteFile(filepath.Join(dir, "stack.txt"), []byte(text.Lines(r.Stack)), 0o666))
 		}
 		recorded := &page.Recorder{}
-		var told story.Recorder
-		err := writeTrace(ctx, dir, children, pool.Job{Inputs: m.Inputs, Seed: r.Seed, Requests: true}, p, r, func(e trace.Event) {
-			recorded.Add(e)
-			told.Add(e)
-		})
+		err := writeTrace(ctx, dir, children, pool.Job{Inputs: m.Inputs, Seed: r.Seed, Requests: true}, p, r, recorded)
 		if errs = append(errs, err); err == nil {
-			traces[r.Seed], f.Story = recorded, told.Tell(r)
+			traces[r.Seed], f.Story = recorded, recorded.Story(r)
 		}
 	}
 	return errors.Join(errs...)
 }
 
 // writeTrace runs a seed again to write its trace and logs, since a stored result has only the end of the trace.
-func writeTrace(ctx context.Context, dir string, children *pool.Pool, job pool.Job, p *plan.Plan, stored *engine.Result, sink func(trace.Event)) error {
+func writeTrace(ctx context.Context, dir string, children *pool.Pool, job pool.Job, p *plan.Plan, stored *engine.Result, recorded *page.Recorder) error {
 	width := report.NodeWidth(p)
 	whole := &excerpt{limit: maxOutput}
 	logs := map[string]*excerpt{}
 	var history []byte // The engine bounds it.
 	outcome, runErr := children.Run(ctx, job, func(e trace.Event) {
 		whole.add(report.Event(e, width))
-		sink(e)
+		recorded.Add(e)
 		if e.Kind == trace.History {
 			history = append(append(history, e.Text...), '\n')
 		}

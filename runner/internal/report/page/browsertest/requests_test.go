@@ -21,10 +21,11 @@ const redRows = `(() => {
 func TestARequestIsAnArrowBetweenLanes(t *testing.T) {
 	const body = `<img src=x onerror="throw 1"></script>`
 	s := withHistory()
+	s.result.Message = "charged twice: order=o7"
 	recorder := trace.Recorder{Sink: s.recorded.Add}
 	for i, outcome := range []trace.Outcome{trace.Answered, trace.AnswerLost} {
 		x := trace.Exchange{
-			From: plan.WorkloadName, To: "db", Method: "POST", Target: "/charges", Body: body, Status: "201", Outcome: outcome,
+			From: plan.WorkloadName, To: "db", Method: "POST", Target: "/charges", Body: "o7 " + body, Status: "201", Outcome: outcome,
 			Start: plan.Duration(2*i+1) * plan.Second, Took: plan.Second,
 		}
 		recorder.Observe(x.Start, trace.TypeRequest, &x)
@@ -32,6 +33,7 @@ func TestARequestIsAnArrowBetweenLanes(t *testing.T) {
 	}
 	b := open(t, s.alone())
 	b.shows(".events", "POST /charges to db: 201 in 1s", "THE ANSWER NEVER ARRIVED", body)
+	b.shows("details.more[open]", "What happened to o7", body)
 	b.holds(`document.querySelectorAll(".event").length === 2 && !$("img")`)
 	// The bar of the request is 11 pixels high, and its arrow reaches the other lane.
 	b.await(redRows + " > 25")
