@@ -29,7 +29,6 @@ const (
 
 	clientHello = 1
 	serverHello = 2
-	keyUpdate   = 24
 )
 
 // session is the TLS of one connection: version 1.3, or 1.2 with AES-GCM or ChaCha20.
@@ -155,11 +154,8 @@ func (s *session) modernRecord(side Side, record []byte) ([]byte, error) {
 	switch last := len(text) - 1; {
 	case !ok && d.encrypts:
 		return nil, errUnreadable
-	case last < 0:
-	case text[last] == recordData:
+	case last >= 0 && text[last] == recordData:
 		return text[:last], nil
-	case text[last] == recordHandshake && text[0] == keyUpdate:
-		d.secret, d.key, d.sequence = s.suite.expand(d.secret, "traffic upd", len(d.secret)), "", 0
 	}
 	return nil, nil
 }

@@ -6,6 +6,7 @@
 package wire
 
 import (
+	"crypto/fips140"
 	"maps"
 	"slices"
 
@@ -112,7 +113,9 @@ func (w *Watcher) Send(now plan.Duration, id ID, side Side, data []byte, proxy P
 		return Action{}
 	}
 	greeted := c.tls != nil && c.tls.greeted
-	action := c.send(now, side, data, proxy)
+	var action Action
+	// GODEBUG=fips140=only in the runner's environment would refuse some ciphers, and so change which faults strike.
+	fips140.WithoutEnforcement(func() { action = c.send(now, side, data, proxy) })
 	if !greeted && c.tls != nil && c.tls.greeted {
 		w.byRandom[c.tls.clientRandom] = id
 	}

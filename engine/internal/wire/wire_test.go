@@ -29,6 +29,7 @@ func play(turns []string, cut func(size int) int, proxy Proxy) (got []string) {
 			size := cut(len(rest))
 			w.Send(0, 1, side, rest[:size], proxy)
 			w.Read(0, 1, 1-side, size)
+			w.Key("CLIENT_RANDOM", bytes.Repeat([]byte("r"), 32), make([]byte, 48))
 			rest = rest[size:]
 		}
 	}
@@ -171,9 +172,12 @@ var conversations = map[string]conversation{
 			"postgres COPY t: answered COPY 1", "postgres COMMIT: unanswered",
 		},
 	},
-	"endless line":    {turns: []string{strings.Repeat("A", 2*maxUnit)}},
-	"server speaks":   {turns: []string{"", "220 mail ready\r\n", "EHLO me\r\n\r\n"}},
-	"TLS with no key": {turns: []string{"\x16\x03\x01\x00\x28\x01" + strings.Repeat("r", 39), "\x17\x03\x03\x00\x01x"}},
+	"endless line":  {turns: []string{strings.Repeat("A", 2*maxUnit)}},
+	"server speaks": {turns: []string{"", "220 mail ready\r\n", "EHLO me\r\n\r\n"}},
+	"TLS with the wrong key": {turns: []string{
+		"\x16\x03\x01\x00\x28\x01" + strings.Repeat("r", 39),
+		"\x16\x03\x03\x00\x29\x02" + strings.Repeat("s", 37) + "\x00\xc0\x2b" + "\x14\x03\x03\x00\x01\x01" + "\x17\x03\x03\x00\x20" + strings.Repeat("x", 32),
+	}},
 }
 
 func TestConversationsHoweverTheyAreCut(t *testing.T) {

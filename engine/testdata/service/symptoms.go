@@ -34,7 +34,7 @@ func site(flaws []string) {
 	server := http.Server{Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		switch {
 		case has("panics"):
-			hits[r.URL.Path]++ //nolint:staticcheck // That is the flaw.
+			hits[r.URL.Path]++
 		case has("aborts"):
 			panic(http.ErrAbortHandler)
 		}

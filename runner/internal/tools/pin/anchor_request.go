@@ -72,13 +72,13 @@ func (l *requestLog) isTold(key requestKey, at plan.Duration) bool {
 
 // effects names those that the failure may need.
 func (l *requestLog) effects() []string {
-	for _, s := range l.told {
-		l.repeats.add(&s.Event)
-	}
 	for _, x := range l.broken {
 		if x.Outcome != trace.Undelivered {
 			l.repeats.note(lostAnswer, &x)
 		}
+	}
+	for _, s := range l.told {
+		l.repeats.add(&s.Event)
 	}
 	return l.repeats.names
 }
