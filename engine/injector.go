@@ -149,9 +149,8 @@ func (in *injector) injectAtStart() {
 
 // stopFaults ends all faults, for good.
 func (in *injector) stopFaults() {
-	if in.env.Faults.Stop(); in.env.Requests != nil {
-		in.env.Requests.Orders = nil
-	}
+	in.env.Faults.Stop()
+	in.env.Requests.DropOrders()
 	in.active.end(func(*activeFault) bool { return true })
 	for _, n := range in.servers() {
 		if n.goal == goalHeld {

@@ -51,8 +51,8 @@ func (j *judge) finish(r Result) {
 	if j.result != nil {
 		return
 	}
-	j.env.EndRequests()
 	r = j.symptoms.judge(j.finalChecks(r))
+	r.Unmatched = j.env.EndRequests()
 	r.Properties, r.SetupComplete = j.properties.list(), j.properties.setupComplete
 	r.AntithesisSDK, r.Loops = slices.Sorted(maps.Keys(j.properties.sdkHeard)), j.loops()
 	r.SentUDP = slices.ContainsFunc(j.nodes, func(n *node) bool { return j.env.Faults.Operations(n.Index, plan.UDPLoss) > 0 })

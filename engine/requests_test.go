@@ -152,7 +152,7 @@ func TestAWorkloadDirectsFaultsAtRequests(t *testing.T) {
 			outcomes = append(outcomes, fmt.Sprint(x.Outcome, " ", x.Instead))
 		}
 		const want = "/0 503, /1 began, /1 201, /2 began, /2 failed, /3 429, /4 began, /4 502, /5 failed, /5 began, /6 began, /6 201, /7 failed"
-		if got := strings.Join(told, ", "); got != want || len(r.Faults) > 0 {
+		if got := strings.Join(told, ", "); got != want || len(r.Faults) > 0 || !slices.Equal(r.Unmatched, []string{`lost_answer for "" to ` + api}) {
 			t.Errorf("%s: got  %s\nwant %s\n%s", flavour, got, want, strings.Join(logs, "\n"))
 		}
 		if got := strings.Join(outcomes[:min(5, len(outcomes))], ", "); got != "undelivered 503, answered 0, answer_lost 0, undelivered 429, answer_lost 502" {
@@ -262,6 +262,11 @@ func TestStartTime(t *testing.T) {
 }
 
 func TestAnImageTrustsTheAuthorityAndIsRead(t *testing.T) {
+	s := newScene(t, "service.image date")
+	s.StartTime = "2026-03-01T00:00:00Z"
+	if _, _, logs := s.watched(1); !slices.Equal(logs, []string{"2026-03-01 2026-03-01 <nil>"}) {
+		t.Errorf("its date is %q", logs)
+	}
 	for _, pair := range [][2]string{{"service.image", "service"}, {"service", "service.image"}} {
 		r, requests, _ := newScene(t, pair[0]+" shop h2+tls13 fixed").node(api, pair[1]+" payments h2+tls13").watched(1)
 		if r.Verdict != engine.Pass {

@@ -54,6 +54,8 @@ type Result struct {
 	Races []DataRace `json:"races,omitempty"`
 	// Loops has the latest tight loop of each machine that had one.
 	Loops []Loop `json:"loops,omitempty"`
+	// Unmatched has the faults that the workload directed at a request which never came.
+	Unmatched []string `json:"unmatched,omitempty"`
 	// Symptoms are the signs of bugs that the run had, in order.
 	Symptoms []Symptom `json:"symptoms,omitempty"`
 	// Leaks are the goroutines that can never run again, with deadlocks first.

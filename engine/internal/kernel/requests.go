@@ -25,6 +25,19 @@ type Requests struct {
 	Report bool
 	// Orders are the faults that the workload has directed at requests to come, oldest first.
 	Orders []Order
+	// Unmatched describes the first few that were dropped, as no request had matched them.
+	Unmatched []string
+}
+
+// DropOrders gives up those that are still waiting. It does nothing for nil.
+func (r *Requests) DropOrders() {
+	const most = 16
+	for ; r != nil && len(r.Orders) > 0; r.Orders = r.Orders[1:] {
+		o := &r.Orders[0]
+		if text := fmt.Sprintf("%s for %q to %s", o.Fault.Kind, o.Scope.Path, o.Scope.To[0]); len(r.Unmatched) < most && !slices.Contains(r.Unmatched, text) {
+			r.Unmatched = append(r.Unmatched, text)
+		}
+	}
 }
 
 // Order is a fault for the next request in a scope.
@@ -39,7 +52,7 @@ func (r *Requests) Clone() *Requests {
 		return nil
 	}
 	c := *r
-	c.Watcher, c.Orders = *r.Watcher.Clone(), slices.Clone(r.Orders)
+	c.Watcher, c.Orders, c.Unmatched = *r.Watcher.Clone(), slices.Clone(r.Orders), slices.Clone(r.Unmatched)
 	return &c
 }
 
@@ -108,12 +121,15 @@ func (e *Env) TLSKey(label string, clientRandom, secret []byte) {
 	}
 }
 
-// EndRequests reports those that are under way when the run ends.
-func (e *Env) EndRequests() {
-	if e.Requests != nil {
-		e.Requests.Watcher.End(e.Now)
-		e.reportRequests()
+// EndRequests reports those that are under way when the run ends, and returns Requests.Unmatched.
+func (e *Env) EndRequests() []string {
+	if e.Requests == nil {
+		return nil
 	}
+	e.Requests.Watcher.End(e.Now)
+	e.reportRequests()
+	e.Requests.DropOrders()
+	return e.Requests.Unmatched
 }
 
 func (e *Env) reportRequests() {

@@ -138,3 +138,14 @@ func TestSymptomsWarnUnlessTheConfigFailsOnThem(t *testing.T) {
 	x.configure(config + " + { fail_on: { handler_panic: true } }")
 	t.Log(x.replay("--seed", "1", "-q").expect(status.Failure, "a handler panicked: assignment to entry in nil map, at ", "symptoms.go").stdout)
 }
+
+func TestRequestFaultsThatHitNothingAreWarnedOf(t *testing.T) {
+	t.Parallel()
+	x := service.target(t, `{
+		nodes: { 'api.example.com': { binary: 'probe', args: ['echo', 'h1'] } },
+		workload: { binary: 'probe', args: ['direct', 'h1'] },
+		faults: { http_error: 1, requests: [{ path: '/typo' }] },
+	}`)
+	x.sweep(2)
+	x.judge().expect(status.Pass, "NEVER FIRED: http_error", "within faults.requests", `MET NO REQUEST in every seed: lost_answer for "" to api.example.com`)
+}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,6 +34,14 @@ func (s *Summary) Notices() (notices []string) {
 		warn("NO FAULT FIRED: faults wait for SetupComplete, which no program called.")
 	default:
 		warn("CONFIGURED FAULTS NEVER FIRED: %s. Raise their rates, or make the workload last longer.", strings.Join(silent, ", "))
+		if slices.ContainsFunc(s.Unfired(), func(kind plan.Kind) bool { return kind.Spec().OnRequest }) {
+			notices[len(notices)-1] += " Request faults hit only what `replay --requests` lists, between two machines and within faults.requests."
+		}
+	}
+	for _, order := range slices.Sorted(maps.Keys(s.unmatched)) {
+		if s.unmatched[order] == len(s.passed) {
+			warn("A FAULT THAT THE WORKLOAD ASKED FOR MET NO REQUEST in every seed: %s. Compare its pattern with `replay --requests`.", text.Line(text.Clip(order, maxLine)))
+		}
 	}
 	if o := s.operations; o.OK == 0 && (o != engine.Operations{} || s.plan.History.Model != "") {
 		warn("NO OPERATION EVER SUCCEEDED, so the history checks prove nothing.")

@@ -48,7 +48,9 @@ type Summary struct {
 	unsupported map[string]int
 	goTests     goTests
 	leaks       leaks
-	symptoms    map[symptomKey]*Symptom
+	// unmatched counts the seeds that passed with each of engine.Result.Unmatched.
+	unmatched map[string]int
+	symptoms  map[symptomKey]*Symptom
 	guestReports
 }
 
@@ -71,7 +73,7 @@ func (f *Failure) Variants() []failure.Variant { return f.variants.Besides(f.Fir
 // Add takes in the result of one seed.
 func (s *Summary) Add(r *engine.Result) {
 	if s.failures == nil {
-		s.failures, s.unsupported = map[failure.Key]*Failure{}, map[string]int{}
+		s.failures, s.unsupported, s.unmatched = map[failure.Key]*Failure{}, map[string]int{}, map[string]int{}
 	}
 	s.wholeSeconds += int64(r.Time / plan.Second)
 	s.fractions += r.Time % plan.Second
@@ -85,6 +87,9 @@ func (s *Summary) Add(r *engine.Result) {
 	}
 	if r.Verdict == engine.Pass {
 		s.passed = append(s.passed, r.Seed)
+		for _, order := range r.Unmatched {
+			s.unmatched[order]++
+		}
 		return
 	}
 	s.failed++

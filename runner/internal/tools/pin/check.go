@@ -119,7 +119,8 @@ func Check(ctx context.Context, runner *experiment.Runner, pin *schedule.Pin) (*
 
 func whyStale(pin *schedule.Pin, furthest playResult, passed int) string {
 	if effect := furthest.missing(pin); furthest.struck == len(pin.Faults) && effect != "" {
-		return fmt.Sprintf("its faults still strike, but no longer bring about `%s`, which the failure needs", effect)
+		return fmt.Sprintf("its faults still strike, but no longer bring about `%s`, which the failure needs; "+
+			"if preventing that is the fix, remove it from the pin's effects", effect)
 	}
 	if furthest.struck == len(pin.Faults) {
 		return fmt.Sprintf("only %d of its %d variations met every fault and its effects, while the config allows faults, and ran to a verdict, where %d did", passed, pin.Tries, pin.Struck)
