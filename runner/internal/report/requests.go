@@ -34,7 +34,11 @@ func valuesPassage(told *story.Story) *passage {
 		for i := range order {
 			order[i] = i
 		}
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(told.Steps[a].Rank, told.Steps[b].Rank) })
+		// Of equal ones, the first and the last say the most.
+		fromEnds := func(i int) int { return min(i, len(order)-1-i) }
+		slices.SortStableFunc(order, func(a, b int) int {
+			return cmp.Or(cmp.Compare(told.Steps[a].Rank, told.Steps[b].Rank), cmp.Compare(fromEnds(a), fromEnds(b)))
+		})
 		var events []trace.Event
 		for _, i := range slices.Sorted(slices.Values(order[:n])) {
 			events = append(events, briefly(told.Steps[i].Event))

@@ -123,8 +123,12 @@ func share(causes []*cause, room int) {
 }
 
 // neediest returns the passage that should get the next line, or nil if all are whole. A rank is worth two lines.
+// Nothing comes before the first fault of a shrunk run.
 func (c *cause) neediest() (best *passage) {
 	for _, p := range c.passages {
+		if p.isCut() && p.rank == rankShrunk && p.shown == 0 {
+			return p
+		}
 		if p.isCut() && (best == nil || p.shown+2*p.rank < best.shown+2*best.rank) {
 			best = p
 		}

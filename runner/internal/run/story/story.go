@@ -37,7 +37,7 @@ type Step struct {
 type Rank uint8
 
 const (
-	// Central is a request that went wrong or that the failing node was asked, or a fault that struck one.
+	// Central is a request that went wrong or that the failing node was asked. A fault has the rank of its request.
 	Central Rank = iota
 	// Call is another HTTP request, or an event of a program's own.
 	Call
@@ -51,6 +51,8 @@ const (
 type Recorder struct {
 	events []trace.Event
 	size   int
+	// machines has their names, which are in too much of a run to be followed.
+	machines map[string]bool
 }
 
 func sizeOf(e *trace.Event) int { return 512 + 2*len(e.Text) }
@@ -58,6 +60,12 @@ func sizeOf(e *trace.Event) int { return 512 + 2*len(e.Text) }
 // Add takes in the next event.
 func (r *Recorder) Add(e trace.Event) {
 	switch e.Type {
+	case trace.TypeStart:
+		if r.machines == nil {
+			r.machines = map[string]bool{}
+		}
+		r.machines[e.Node] = true
+		return
 	case trace.TypeRequestEnd:
 		e.At = e.Exchange.Start
 	case trace.TypeLog, trace.TypeEvent, trace.TypeFault, trace.TypeOrderedFault, trace.TypeAction:
@@ -78,7 +86,7 @@ type teller struct {
 
 // Tell returns the story of the run that has been recorded, or nil if nothing else in it has a value of its failure.
 func (r *Recorder) Tell(result *engine.Result) *Story {
-	values := valuesOf(result)
+	values := slices.DeleteFunc(valuesOf(result), func(value string) bool { return r.machines[value] })
 	if len(values) == 0 {
 		return nil
 	}
@@ -115,7 +123,7 @@ func (t *teller) follow(values []string) (rare []string, ranks map[int]Rank) {
 		found[v] = map[int]mention{}
 		for i := range t.events {
 			e := &t.events[i]
-			if m := mentionOf(e, value); m != nowhere && !t.isTheFailure(e) && value != e.Node {
+			if m := mentionOf(e, value); m != nowhere && !t.isTheFailure(e) {
 				found[v][i] = m
 			}
 		}
@@ -213,9 +221,10 @@ func (t *teller) addSequels() {
 	}
 }
 
-// addFaults adds those that struck the chosen requests, and those that stopped either end of a central one before the next.
+// addFaults adds those that struck the chosen requests, and those that stopped a machine between two of them.
 func (t *teller) addFaults() {
 	var faults []int
+	ranks := map[int]Rank{}
 	for i := range t.events {
 		e := &t.events[i]
 		if e.Kind != trace.Fault && e.Kind != trace.Admin {
@@ -226,17 +235,21 @@ func (t *teller) addFaults() {
 			f = t.result.Faults[at]
 		}
 		for j, rank := range t.chosen {
-			if x := &t.events[j].Exchange; x.Protocol != "" && (Strikes(&f, x) || rank == Central && stops(&f, x) && t.isBetweenCentral(e.At)) {
-				faults = append(faults, i)
-				break
+			if x := &t.events[j].Exchange; x.Protocol != "" && (Strikes(&f, x) || t.interrupts(&f, x, rank)) {
+				if old, ok := ranks[i]; !ok || rank < old {
+					ranks[i] = rank
+				}
 			}
+		}
+		if _, ok := ranks[i]; ok {
+			faults = append(faults, i)
 		}
 	}
 	if len(faults) > maxFaults {
 		faults = slices.Concat(faults[:maxFaults/2], faults[len(faults)-maxFaults/2:])
 	}
 	for _, i := range faults {
-		t.chosen[i] = Central
+		t.chosen[i] = ranks[i]
 	}
 }
 
@@ -274,18 +287,19 @@ func (t *teller) demotePrelude() {
 	}
 }
 
-func (t *teller) isBetweenCentral(at plan.Duration) bool {
-	var before, after bool
-	for i, rank := range t.chosen {
-		before, after = before || rank == Central && t.events[i].At <= at, after || rank == Central && t.events[i].At >= at
-	}
-	return before && after
-}
-
-// stops reports whether a fault, or an operator's action, which has no kind, has taken down an end of a request.
-func stops(f *plan.Fault, x *trace.Exchange) bool {
+// interrupts reports whether a fault, or an operator's action, which has no kind, has taken down the callee of a request
+// before its next one. For a central request it may be the caller too.
+func (t *teller) interrupts(f *plan.Fault, x *trace.Exchange, rank Rank) bool {
 	spec := f.Kind.Spec()
-	return (spec == nil || spec.Stops != plan.NoStop) && (f.Node == "" || f.Node == x.From || f.Node == x.To)
+	if spec != nil && spec.Stops == plan.NoStop || f.At < x.Start || f.Node != "" && f.Node != x.To && (f.Node != x.From || rank != Central) {
+		return false
+	}
+	for i, laterRank := range t.chosen {
+		if later := &t.events[i].Exchange; later.To == x.To && later.Start > f.At && laterRank != Echo {
+			return true
+		}
+	}
+	return false
 }
 
 // Strikes reports whether a fault can explain what went wrong with a request.

@@ -13,11 +13,11 @@ import (
 
 func TestValues(t *testing.T) {
 	for text, want := range map[string]string{
-		"an order is charged once\norder=o1-7 by=alice ok=true":                    "o1-7 alice",
-		`12:00:01 main.go:12: key "cart" was 12345 after 1.5s and 3 tries on db1.`: "cart 12345",
-		`{"time":"2030-01-01T00:00:01.5Z","id":"9f1c-22"}`:                         "time id 9f1c-22",
+		"an order is charged once\norder=o1-7 by=alice ok=true":             "o1-7 alice",
+		`12:00:01 main.go:12: key "cart" was 12345 after 1.5s and 3 tries.`: "cart 12345",
+		`{"time":"2030-01-01T00:00:01.5Z","id":"9f1c-22"}`:                  "9f1c-22",
 	} {
-		if got := strings.Join(valuesOf(&engine.Result{Class: engine.Assertion, Node: "db1", Message: text}), " "); got != want {
+		if got := strings.Join(valuesOf(&engine.Result{Class: engine.Assertion, Message: text}), " "); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
@@ -75,11 +75,12 @@ func (r *run) fault(name string, f plan.Fault) {
 }
 
 func TestAStoryHasTheRareValueAndItsFaults(t *testing.T) {
-	r := run{Result: engine.Result{Class: engine.Assertion, Node: "psp", Message: "charged twice", Explanation: "customer=c1 order=o7"}}
+	r := run{Result: engine.Result{Class: engine.Assertion, Node: "psp", Message: "charged twice", Explanation: "customer=c1 order=o7 on=psp"}}
+	r.Add(trace.Event{Node: "psp", Fields: trace.Fields{Type: trace.TypeStart}})
 	if r.Tell(&r.Result) != nil {
 		t.Error("an empty run has a story")
 	}
-	charge := trace.Exchange{Protocol: trace.HTTP2, Method: "POST", Target: "/charges", Body: "c1 o7"}
+	charge := trace.Exchange{Protocol: trace.HTTP2, Method: "POST", Target: "/charges", Body: "c1 o7 psp"}
 	r.fault("early crash", plan.Fault{Kind: plan.Crash, Node: "app"})
 	r.fault("other cut", plan.Fault{Kind: plan.Clog, For: plan.Second, Cuts: []plan.Cut{{From: []string{"app"}, To: []string{"cache"}}}})
 	r.request("first charge", "psp", charge)

@@ -15,7 +15,8 @@ const maxValues = 16
 
 var (
 	// word is a possible value, with the "=" or the quote that marks it as one.
-	word = regexp.MustCompile(`(?:[="']|": ?"?)?[\pL\pN](?:[\pL\pN_.:@-]*[\pL\pN])?`)
+	word    = regexp.MustCompile(`(?:="|[="'])?[\pL\pN](?:[\pL\pN_.:@-]*[\pL\pN])?`)
+	jsonKey = regexp.MustCompile(`"\w+": ?`)
 	// noValue matches times, places in the code, and what anything may be.
 	noValue = regexp.MustCompile(`^(?:[\d.]+(?:ns|us|µs|ms|s|m|h)\S*|[\d.:TZ-]*\d:\d[\d.:TZ-]*|\S+\.go(?::\d+)?|true|false|nil|null|\d{1,2}|.)$`)
 )
@@ -27,10 +28,10 @@ func valuesOf(r *engine.Result) (values []string) {
 	default:
 		return nil
 	}
-	for _, found := range word.FindAllString(r.Message+"\n"+r.Explanation, -1) {
-		value := strings.TrimLeft(found, `="': `)
+	for _, found := range word.FindAllString(jsonKey.ReplaceAllString(r.Message+"\n"+r.Explanation, "="), -1) {
+		value := strings.TrimLeft(found, `="'`)
 		named := value != found || strings.ContainsFunc(value, unicode.IsDigit)
-		if named && !noValue.MatchString(value) && value != r.Node && !slices.Contains(values, value) && len(values) < maxValues {
+		if named && !noValue.MatchString(value) && !slices.Contains(values, value) && len(values) < maxValues {
 			values = append(values, value)
 		}
 	}
@@ -50,8 +51,9 @@ func mentionOf(e *trace.Event, value string) mention {
 	switch x := &e.Exchange; {
 	case e.Kind == trace.Fault || e.Kind == trace.Admin:
 	case e.Kind != trace.Request:
-		// Logs are full of numbers that mean other things.
-		if strings.ContainsFunc(value, unicode.IsLetter) && contains(e.Text, value) {
+		// Logs are full of numbers and words that mean other things.
+		isID := strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, unicode.IsDigit)
+		if (isID || e.Type == trace.TypeEvent) && contains(e.Text, value) {
 			return inRequest
 		}
 	case contains(x.Target, value) || contains(x.Body, value) || contains(x.Headers, value):
