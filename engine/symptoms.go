@@ -20,7 +20,7 @@ type Symptom struct {
 	Details string        `json:"details,omitempty"`
 }
 
-// maxSymptoms bounds the distinct ones of a run.
+// maxSymptoms bounds the distinct ones of a run. Beyond it, only the first of another kind is kept.
 const maxSymptoms = 32
 
 // symptomLog looks for symptoms. It records no event, so a warning changes no trace.
@@ -44,7 +44,7 @@ func (l *symptomLog) note(n *node, kind plan.Symptom, message, details string) {
 	}
 	if i := slices.IndexFunc(l.list, func(old Symptom) bool { return old.Node == s.Node && old.Message == s.Message }); i >= 0 {
 		l.list[i].Count++
-	} else if len(l.list) < maxSymptoms {
+	} else if len(l.list) < maxSymptoms || !slices.ContainsFunc(l.list, func(old Symptom) bool { return old.Kind == kind }) {
 		l.list = append(l.list, s)
 	}
 }

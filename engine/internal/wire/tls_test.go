@@ -52,25 +52,54 @@ func (c keyLog) Write(line []byte) (int, error) {
 	return len(line), err
 }
 
-// The host's crypto/tls has suites that a guest never prefers. It must accept the proxy's record in each.
-func TestEverySuiteIsOpenedAndSealed(t *testing.T) {
+// pipe returns the two ends of a watched connection, and configs for TLS over it.
+func pipe(t *testing.T) (client, server tapped, clientConfig, serverConfig *tls.Config) {
 	roots, pair := x509.NewCertPool(), certs.For("db")
 	roots.AppendCertsFromPEM(certs.Authority())
 	certificate, err := tls.X509KeyPair(pair.Certificate, pair.Key)
 	if err != nil {
 		t.Fatal(err)
 	}
+	near, far := net.Pipe()
+	t.Cleanup(func() { _ = near.Close() })
+	client = tapped{near, new(sync.Mutex), new(Watcher), Client}
+	client.watcher.Open(0, 1, "app", "db")
+	return client, tapped{far, client.Mutex, client.watcher, Server},
+		&tls.Config{ServerName: "db", RootCAs: roots, KeyLogWriter: keyLog(client)}, &tls.Config{Certificates: []tls.Certificate{certificate}}
+}
+
+func TestPostgresStartsTLSMidway(t *testing.T) {
+	client, server, clientConfig, serverConfig := pipe(t)
+	go func() {
+		_, _ = server.Read(make([]byte, 8))
+		_, _ = io.WriteString(server, "S")
+		conn := tls.Server(server, serverConfig)
+		_, _ = conn.Read(make([]byte, 200))
+		_, _ = io.WriteString(conn, message("C", "COMMIT\x00")+ready)
+	}()
+	_, _ = io.WriteString(client, message("", "\x04\xd2\x16\x2f"))
+	_, _ = client.Read(make([]byte, 1))
+	conn := tls.Client(client, clientConfig)
+	_, _ = io.WriteString(conn, startup+message("Q", "commit\x00"))
+	_, err := conn.Read(make([]byte, 200))
+	client.watcher.End(0)
+	if got := client.watcher.Ended(); err != nil || len(got) != 1 || got[0].Line() != "COMMIT" || got[0].Status != "COMMIT" || !got[0].TLS {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+// The host's crypto/tls has suites that a guest never prefers. It must accept the proxy's record in each.
+func TestEverySuiteIsOpenedAndSealed(t *testing.T) {
 	for suite, version := range map[uint16]uint16{
 		tls.TLS_AES_128_GCM_SHA256:                        tls.VersionTLS13,
 		tls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256:       tls.VersionTLS12,
 		tls.TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384:       tls.VersionTLS12,
 		tls.TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256: tls.VersionTLS12,
 	} {
-		near, far := net.Pipe()
-		client := tapped{near, new(sync.Mutex), new(Watcher), Client}
-		client.watcher.Open(0, 1, "app", "db")
+		client, server, clientConfig, serverConfig := pipe(t)
+		clientConfig.MaxVersion, clientConfig.CipherSuites = version, []uint16{suite}
 		go func() {
-			conn := tls.Server(tapped{far, client.Mutex, client.watcher, Server}, &tls.Config{Certificates: []tls.Certificate{certificate}})
+			conn := tls.Server(server, serverConfig)
 			for reader := bufio.NewReader(conn); ; {
 				if _, err := http.ReadRequest(reader); err != nil {
 					return
@@ -78,7 +107,7 @@ func TestEverySuiteIsOpenedAndSealed(t *testing.T) {
 				_, _ = io.WriteString(conn, "HTTP/1.1 204 No Content\r\n\r\n")
 			}
 		}()
-		conn := tls.Client(client, &tls.Config{ServerName: "db", RootCAs: roots, MaxVersion: version, CipherSuites: []uint16{suite}, KeyLogWriter: keyLog(client)})
+		conn := tls.Client(client, clientConfig)
 		for i, want := range []string{"HTTP/1.1 204", "HTTP/1.1 204", "HTTP/1.1 502"} {
 			_, _ = fmt.Fprintf(conn, "GET /%d HTTP/1.1\r\n\r\n", i)
 			got := make([]byte, 200)
@@ -86,6 +115,5 @@ func TestEverySuiteIsOpenedAndSealed(t *testing.T) {
 				t.Errorf("%s: got %q, %v", tls.CipherSuiteName(suite), got, err)
 			}
 		}
-		_ = near.Close()
 	}
 }
