@@ -146,7 +146,7 @@ func (l *symptomLog) exited(n *node, p *process, lastWords string) {
 			l.note(n, plan.BadShutdown, fmt.Sprintf("exit %d while shutting down", code), "Its last words: "+clip(lastWords, longestName)+"\n")
 		}
 	case life < loopLife && !l.disturbedSince(n, p.startedAt):
-		if l.outlived(n, life) {
+		if streak.outlived(life) {
 			*streak = failureStreak{since: p.startedAt}
 		}
 		streak.count, streak.longest, streak.lastWords = streak.count+1, max(streak.longest, life), clip(lastWords, longestName)
@@ -156,9 +156,9 @@ func (l *symptomLog) exited(n *node, p *process, lastWords string) {
 	}
 }
 
-// outlived reports whether a process has lived much longer than those of its node's streak, and so has come up.
-func (l *symptomLog) outlived(n *node, life plan.Duration) bool {
-	return n.failures.count == 0 || life > 2*n.failures.longest+plan.Second
+// outlived reports whether a process has lived much longer than those of the streak, and so has come up.
+func (s *failureStreak) outlived(life plan.Duration) bool {
+	return s.count == 0 || life > 2*s.longest+plan.Second
 }
 
 func (l *symptomLog) tellLoop(n *node) {
@@ -172,7 +172,7 @@ func (l *symptomLog) tellLoop(n *node) {
 // judge returns the result of a run that is ending, with its symptoms.
 func (l *symptomLog) judge(r Result) Result {
 	for _, n := range l.servers() {
-		if n.wanted() && (!n.running() || !l.outlived(n, l.env.Now-n.main().startedAt)) {
+		if n.wanted() && (!n.running() || !n.failures.outlived(l.env.Now-n.main().startedAt)) {
 			l.tellLoop(n)
 		}
 	}

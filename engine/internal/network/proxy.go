@@ -22,7 +22,7 @@ func (n *Network) Takes(id ID, size int) int {
 
 // Delay holds back what a socket sends from now on, until some time has passed.
 func (n *Network) Delay(id ID, by plan.Duration) {
-	if peer := n.find(n.find(id).peer); peer != nil && peer.peer == id {
+	if peer := n.peerOf(n.find(id)); peer != nil {
 		peer.tcp.lastArrival = max(peer.tcp.lastArrival, n.now+by)
 	}
 }
@@ -32,7 +32,7 @@ func (n *Network) Delay(id ID, by plan.Duration) {
 func (n *Network) Cut(id ID, last []byte, reset bool) {
 	s := n.find(id)
 	ends := []*socket{s}
-	if peer := n.find(s.peer); peer != nil && peer.peer == id {
+	if peer := n.peerOf(s); peer != nil {
 		ends = append(ends, peer)
 	}
 	for _, end := range ends {

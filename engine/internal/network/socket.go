@@ -131,6 +131,14 @@ func (n *Network) find(id ID) *socket {
 	return n.sockets[id.slot()]
 }
 
+// peerOf returns the other end of a socket, or nil if that is gone or has another peer by now.
+func (n *Network) peerOf(s *socket) *socket {
+	if peer := n.find(s.peer); peer != nil && peer.peer == s.id {
+		return peer
+	}
+	return nil
+}
+
 // create returns nil if the host has too many sockets.
 func (n *Network) create(host int32, kind Kind, ipv6 bool) *socket {
 	if n.hosts[host].sockets >= maxSockets {

@@ -87,7 +87,7 @@ func (n *Network) sendTCP(s *socket, data []byte) (int, linux.Errno) {
 		return 0, linux.EPIPE
 	}
 	count := min(len(data), n.roomTCP(s))
-	if peer := n.find(s.peer); peer != nil && peer.peer == s.id {
+	if peer := n.peerOf(s); peer != nil {
 		n.store(peer, data[:count])
 	}
 	s.tcp.written += int64(count)
@@ -167,8 +167,8 @@ func (s *socket) advertise() int64 {
 
 // acknowledge tells the peer of s what has arrived, and how much room there is.
 func (n *Network) acknowledge(s *socket) {
-	peer := n.find(s.peer)
-	if peer == nil || peer.peer != s.id || !peer.synchronized() || !n.link(s.tcp.link).healthy() || s.tcp.forgotten ||
+	peer := n.peerOf(s)
+	if peer == nil || !peer.synchronized() || !n.link(s.tcp.link).healthy() || s.tcp.forgotten ||
 		peer.blocked || peer.tcp.lingering || peer.tcp.sent < peer.tcp.end() {
 		n.emit(s, segment, 0, 0)
 		return

@@ -26,7 +26,7 @@ func (n *Network) Reset(host int, pick uint32) (Info, bool) {
 		return Info{}, false
 	}
 	info := n.Info(s.id)
-	if peer := n.find(s.peer); peer != nil && peer.peer == s.id && n.pathIsHealthy(s) {
+	if peer := n.peerOf(s); peer != nil && n.pathIsHealthy(s) {
 		n.finish(peer, peer.resetError())
 	}
 	n.abort(s, s.resetError())
@@ -40,7 +40,7 @@ func (n *Network) Forget(host int, pick uint32) (Info, bool) {
 	if s == nil {
 		return Info{}, false
 	}
-	if peer := n.find(s.peer); peer != nil && peer.peer == s.id {
+	if peer := n.peerOf(s); peer != nil {
 		peer.tcp.forgotten = true
 		n.resumeKeepAlive(peer)
 	}

@@ -171,9 +171,9 @@ func (n *Network) startKeepAlive(s *socket) {
 func (n *Network) keepAlive(s *socket) {
 	t, o := &s.tcp, &s.options
 	idle := n.now - t.heardAt
-	peer := n.find(s.peer)
+	peer := n.peerOf(s)
 	switch {
-	case peer != nil && peer.peer == s.id && peer.synchronized() && t.unanswered == 0 && idle <= o.KeepIdle && n.pathIsHealthy(s):
+	case peer != nil && peer.synchronized() && t.unanswered == 0 && idle <= o.KeepIdle && n.pathIsHealthy(s):
 		t.keepAliveAt, t.dormant = 0, true
 		n.dormant++
 	case idle < o.KeepIdle:

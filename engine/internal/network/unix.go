@@ -59,7 +59,7 @@ func (n *Network) bindUnix(s *socket, address Address) linux.Errno {
 	}
 	s.local = address
 	n.names[address.key(s.host, s.kind)] = s.id
-	if peer := n.find(s.peer); peer != nil && peer.peer == s.id {
+	if peer := n.peerOf(s); peer != nil {
 		peer.remote = address
 	}
 	return 0

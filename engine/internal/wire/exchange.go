@@ -162,9 +162,15 @@ func (x *exchange) keep(side Side, more []byte) {
 	if side == Server {
 		body = &x.Answer
 	}
-	if len(*body) <= maxText {
-		*body = clip(*body + string(more[:min(len(more), maxText+1)]))
+	*body = extended(*body, "", more)
+}
+
+// extended returns a clipped text with as much more as there is room for.
+func extended(text, separator string, more []byte) string {
+	if len(text) > maxText {
+		return text
 	}
+	return clip(text + separator + string(more[:min(len(more), maxText+1)]))
 }
 
 // clip returns a copy of the start of a text, which ends in "..." if there was more.

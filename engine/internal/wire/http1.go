@@ -193,7 +193,7 @@ func (h *http1) serverClosed(c *connection) {
 	}
 }
 
-func (h *http1) refusal(_ *connection, x *exchange, status int, handled bool) []byte {
+func (h *http1) refusal(x *exchange, status int, handled bool) []byte {
 	if !handled && (h.bodies[Server].state != noBody || len(h.unanswered) == 0 || h.unanswered[0].id != x.id) {
 		return nil // It would pass for the answer to an earlier request.
 	}

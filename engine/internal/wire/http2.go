@@ -224,7 +224,7 @@ func (h *http2) reset(c *connection, side Side, stream, code uint32) {
 	}
 }
 
-func (h *http2) refusal(_ *connection, x *exchange, status int, handled bool) (frames []byte) {
+func (h *http2) refusal(x *exchange, status int, handled bool) (frames []byte) {
 	if server := &h.sides[Server]; !handled && server.left > 0 {
 		return nil
 	} else if !server.started {

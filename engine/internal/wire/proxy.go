@@ -10,7 +10,7 @@ import (
 // refuser is a protocol in which a proxy can answer.
 type refuser interface {
 	// refusal returns the answer with an HTTP status, or nil if none can come next. With handled, it is to replace the server's.
-	refusal(c *connection, x *exchange, status int, handled bool) []byte
+	refusal(x *exchange, status int, handled bool) []byte
 }
 
 // checkpoint is the state of a connection before a Send.
@@ -87,7 +87,7 @@ func (c *connection) refuse(x *exchange, before *checkpoint, earlier []byte) []b
 	if !ok {
 		return nil
 	}
-	refusal := r.refusal(c, x, x.fate.Status, x.fate.Mode == plan.ModeHandled)
+	refusal := r.refusal(x, x.fate.Status, x.fate.Mode == plan.ModeHandled)
 	if refusal == nil {
 		return nil
 	}

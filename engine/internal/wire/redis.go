@@ -141,7 +141,5 @@ func (v *value) add(separator string, more []byte) {
 	if v.words == "" {
 		separator = ""
 	}
-	if len(v.words) <= maxText {
-		v.words = clip(v.words + separator + string(more[:min(len(more), maxText+1)]))
-	}
+	v.words = extended(v.words, separator, more)
 }

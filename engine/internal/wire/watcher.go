@@ -43,11 +43,8 @@ type Watcher struct {
 	ended    []trace.Exchange
 }
 
-// Clone returns an independent copy, or nil for nil.
+// Clone returns an independent copy.
 func (w *Watcher) Clone() *Watcher {
-	if w == nil {
-		return nil
-	}
 	c := *w
 	c.connections, c.byRandom, c.ended = maps.Clone(w.connections), maps.Clone(w.byRandom), slices.Clone(w.ended)
 	for id, original := range c.connections {
@@ -119,12 +116,12 @@ func (w *Watcher) Send(now plan.Duration, id ID, side Side, data []byte, proxy P
 	if !greeted && c.tls != nil && c.tls.greeted {
 		w.byRandom[c.tls.clientRandom] = id
 	}
-	if w.held += c.size() - c.held; w.held > maxHeld {
-		w.held -= c.size()
+	size := c.size()
+	if w.held-c.held+size > maxHeld {
 		c.stopReading()
-		w.held += c.size()
+		size = c.size()
 	}
-	c.held = c.size()
+	w.held, c.held = w.held-c.held+size, size
 	w.settle(now, id, c)
 	return action
 }

@@ -122,7 +122,11 @@ func (o *options) run(ctx context.Context, m *manifest.Manifest, stdout, stderr 
 		return err
 	}
 	recorded, told := &page.Recorder{}, &story.Recorder{}
-	outcome, gap, err := o.simulate(ctx, job, p, recorded, told, human, stderr)
+	record, tell := told.Add, told.Tell
+	if o.report != "" {
+		record, tell = recorded.Add, recorded.Story
+	}
+	outcome, gap, err := o.simulate(ctx, job, p, record, human, stderr)
 	if err != nil {
 		return err
 	}
@@ -137,7 +141,7 @@ func (o *options) run(ctx context.Context, m *manifest.Manifest, stdout, stderr 
 		return err
 	}
 	goldens.Judge(result)
-	if _, err := io.WriteString(human, gap+report.RunWithStory(result, told.Tell(result), "")); err != nil {
+	if _, err := io.WriteString(human, gap+report.RunWithStory(result, tell(result), "")); err != nil {
 		return err
 	}
 	if o.report != "" {
@@ -201,9 +205,7 @@ func (o *options) job(m *manifest.Manifest, p *plan.Plan, digests schedule.Diges
 }
 
 // simulate runs the job, and prints its trace or where that differs. gap is the blank line to print next, if any.
-func (o *options) simulate(ctx context.Context, job pool.Job, p *plan.Plan, recorded *page.Recorder, told *story.Recorder,
-	human, stderr io.Writer,
-) (outcome *pool.Outcome, gap string, err error) {
+func (o *options) simulate(ctx context.Context, job pool.Job, p *plan.Plan, record func(trace.Event), human, stderr io.Writer) (outcome *pool.Outcome, gap string, err error) {
 	children := pool.New(1)
 	defer children.Close()
 	var diff *differ
@@ -216,9 +218,7 @@ func (o *options) simulate(ctx context.Context, job pool.Job, p *plan.Plan, reco
 	width := report.NodeWidth(p)
 	var listed requestList
 	sink := func(e trace.Event) {
-		if told.Add(e); o.report != "" {
-			recorded.Add(e)
-		}
+		record(e)
 		switch {
 		case o.requests:
 			listed.add(e, &o.filter, width)
